@@ -1,0 +1,4 @@
+export default {
+  oxc: { jsx: { runtime: "automatic", importSource: "preact" } },
+  test: { environment: "happy-dom", include: ["test/**/*.test.{ts,tsx}"] },
+};
