@@ -1,0 +1,5 @@
+"""Models reached through LiteLLM."""
+
+from .model import LiteLLMModel
+
+__all__ = ["LiteLLMModel"]
