@@ -1,0 +1,200 @@
+"""Tabular data in a DataFrame. The frame's own library does the work, through narwhals."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import narwhals as nw
+
+from cellside.ui.list_source import ListSource
+from cellside.ui.sources import (
+    COMPARE,
+    Kind,
+    Measure,
+    Operator,
+    Period,
+    Source,
+    comparable,
+    kind_of,
+    values_of,
+)
+
+_ROW = "__cellside_row__"
+_EVERY = {"day": "1d", "week": "1d", "month": "1mo", "quarter": "1q", "year": "1y"}
+
+
+class FrameSource(Source):
+    """The columns of a narwhals DataFrame."""
+
+    def __init__(self, frame: nw.DataFrame[Any]) -> None:
+        self._frame = frame
+        self.names = list(frame.columns)
+        self.height = len(frame)
+
+    def _column(self, name: str) -> nw.Series[Any]:
+        """The column, with NaN as missing: the libraries disagree on it otherwise."""
+        series = self._frame.get_column(name)
+        return series.fill_nan(None) if series.dtype.is_float() else series
+
+    def _is_opaque(self, name: str) -> bool:
+        """Whether the column holds Python objects, on which the library's own operations are unreliable."""
+        series = self._frame.get_column(name)
+        if series.dtype == nw.String:  # narwhals judges a pandas object column by its first values.
+            native = series.to_native()
+            if str(getattr(native, "dtype", "")) == "object":
+                return not set(map(type, native.dropna().tolist())) <= {str}
+        return series.dtype in (nw.Object, nw.Unknown, nw.Decimal) or series.dtype.is_nested()
+
+    def _as_lists(self, *names: str) -> ListSource:
+        return ListSource({name: self.values(name) for name in names})
+
+    def kind(self, name: str) -> Kind:
+        series = self._frame.get_column(name)
+        if series.dtype.is_numeric():
+            return "number"
+        if series.dtype in (nw.Date, nw.Datetime):
+            return "time"
+        if series.dtype == nw.Object:
+            return kind_of(series.drop_nulls().head(1000).to_list())
+        return "boolean" if series.dtype == nw.Boolean else "text"
+
+    def is_ranked(self, name: str) -> bool:
+        return super().is_ranked(name) or self._frame.get_column(name).dtype == nw.Enum
+
+    def values(self, name: str) -> list[Any]:
+        return values_of(self._frame.get_column(name))
+
+    def zone(self, name: str) -> str:
+        return str(getattr(self._frame.get_column(name).dtype, "time_zone", None) or "")
+
+    def numbers(self, name: str) -> list[float]:
+        if self._is_opaque(name):
+            return self._as_lists(name).numbers(name)
+        series = self._frame.get_column(name)
+        if self.kind(name) == "time":
+            series = self._wall_clock(series).dt.timestamp("us").cast(nw.Float64) / 1000
+        series = series.cast(nw.Float64)
+        if series.null_count() and not series.implementation.is_pandas_like():
+            return series.fill_null(math.nan).to_list()
+        return series.to_numpy().tolist() if series.null_count() else series.to_list()
+
+    def _wall_clock(self, series: nw.Series[Any]) -> nw.Series[Any]:
+        if series.dtype == nw.Date:
+            return series.cast(nw.Datetime("us"))
+        return series.dt.replace_time_zone(None) if getattr(series.dtype, "time_zone", None) else series
+
+    def select(self, names: Sequence[str]) -> Self:
+        # Indexing takes names literally; an expression would read "^a.*$" as a pattern.
+        return type(self)(self._frame[:, list(names)])
+
+    def take(self, rows: Sequence[int]) -> Self:
+        if isinstance(rows, range) and rows.step == 1:
+            return type(self)(self._frame[rows.start : rows.stop])
+        return type(self)(self._frame[list(rows)] if len(rows) else self._frame.head(0))
+
+    def order(self, name: str, descending: bool = False) -> Sequence[int]:
+        if self._is_opaque(name):
+            return self._as_lists(name).order(name, descending)
+        series = self._column(name)
+        if series.dtype == nw.Categorical and series.implementation.is_pyarrow():
+            series = series.cast(nw.String)
+        if not series.null_count() and self.kind(name) != "text" and series.is_sorted(descending=descending):
+            return range(self.height)
+        keyed = series.alias("key").to_frame().with_row_index(_ROW)
+        return keyed.sort("key", _ROW, descending=[descending, False], nulls_last=True)[_ROW].to_list()
+
+    def where(self, name: str, op: Operator, value: Any) -> Self:
+        if self._is_opaque(name):
+            return self.take(self._as_lists(name).passing(name, op, value))
+        series, kind = self._column(name), self.kind(name)
+        present = ~series.is_null()
+        if value is None:
+            return type(self)(self._frame.filter(~present if op == "==" else present))
+        sample = next(iter(series.drop_nulls().head(1).to_list()), None)
+        if sample is None:
+            return self.take(range(0))
+        series = series.cast(nw.String) if kind == "text" else series
+        if op == "in":
+            passes = present & ~present
+            for item in value:
+                passes = passes | (series == comparable(item, name, kind, sample))
+        else:
+            passes = COMPARE[op](series, comparable(value, name, kind, sample))
+        return type(self)(self._frame.filter(passes & present))
+
+    def group(self, keys: Sequence[str], measures: Mapping[str, Measure]) -> Any:
+        used = [*keys, *(name for name, _ in measures.values() if name)]
+        # Arrow's grouped median is approximate, and a sum past 64 bits would wrap around.
+        arrow = self._frame.implementation.is_pyarrow()
+        if not self.height or any(map(self._is_opaque, used)) or any(
+            (how == "median" and arrow) or (name and how == "sum" and self._may_overflow(name))
+            for name, how in measures.values()
+        ):  # fmt: skip
+            return self._as_lists(*(used or self.names[:1])).group(keys, measures)
+
+        columns = [self._column(name).alias(f"k{at}") for at, name in enumerate(keys)]
+        work, results = [nw.col(_ROW).min()], []
+        for at, (name, how) in enumerate(measures.values()):
+            if name is None:
+                work.append(nw.len().alias(f"v{at}"))
+            else:
+                columns.append(self._widened(name, how).alias(f"v{at}"))
+                work.append(getattr(nw.col(f"v{at}"), how)())
+                if how == "sum":
+                    work.append(nw.col(f"v{at}").count().alias(f"n{at}"))
+            results.append(f"v{at}")
+        table = self._frame.select(*columns) if columns else self._frame[:, :1]
+        table = table.with_row_index(_ROW)
+        by = [f"k{at}" for at in range(len(keys))]
+        table = table.group_by(by, drop_null_keys=False).agg(work) if by else table.select(work)
+        table = table.sort(_ROW)
+        for at in range(len(measures)):
+            if f"n{at}" in table.columns and not table[f"n{at}"].min():
+                # As lists, since pandas would turn the other sums into floats to make room for a gap.
+                return self._with_gaps(table, by, keys, measures)
+        return type(self)(
+            table.select(*by, *results).rename(dict(zip(by + results, [*keys, *measures], strict=True)))
+        )
+
+    def _with_gaps(
+        self, table: nw.DataFrame[Any], by: list[str], keys: Sequence[str], measures: Mapping[str, Measure]
+    ) -> ListSource:
+        columns = {name: values_of(table[alias]) for name, alias in zip(keys, by, strict=True)}
+        for at, label in enumerate(measures):
+            values = values_of(table[f"v{at}"])
+            if f"n{at}" in table.columns:
+                values = [
+                    value if count else None for value, count in zip(values, table[f"n{at}"], strict=True)
+                ]
+            columns[label] = values
+        return ListSource(columns)
+
+    def _may_overflow(self, name: str) -> bool:
+        series = self._frame.get_column(name)
+        return series.dtype.is_integer() and series.cast(nw.Float64).abs().sum() > 9e18
+
+    def _widened(self, name: str, how: str) -> nw.Series[Any]:
+        series = self._column(name)
+        if how in ("count", "min", "max"):
+            return series
+        return series.cast(nw.Float64 if series.dtype.is_float() or how != "sum" else nw.Int64)
+
+    def as_times(self, name: str, period: Period | None = None) -> Any:
+        series = self._frame.get_column(name)
+        if series.dtype not in (nw.Date, nw.Datetime):
+            # Python reads ISO text alike for every library. Each distinct text is read once.
+            texts = ListSource({name: values_of(series.drop_nulls().unique())})
+            times = texts.as_times(name, period)
+            lookup = dict(zip(texts.values(name), times.values(name), strict=True))
+            columns = {other: self.values(other) for other in self.names}
+            return ListSource(columns | {name: [lookup.get(value) for value in columns[name]]})
+        if period is None:
+            return self
+        series = self._wall_clock(series).dt.truncate(_EVERY[period])
+        if period == "week":  # Truncating to seven days counts from a Thursday, so step back to Monday.
+            weekday = series.dt.weekday()
+            monday = series
+            for back in range(1, 7):
+                monday = series.dt.offset_by(f"-{back}d").zip_with(weekday == back + 1, monday)
+            series = monday
+        return type(self)(self._frame.with_columns(series.alias(name)))
