@@ -9,8 +9,11 @@ from .script import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Failure
 STATUSES = {400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
 # What Google tells clients to send with a call that another model made.
 FOREIGN_SIGNATURE = base64.b64encode(b"skip_thought_signature_validator").decode()
-SCHEMA_KEYS = """type format title description nullable enum maxItems minItems properties required minProperties
-maxProperties minLength maxLength pattern example anyOf propertyOrdering default items minimum maximum""".split()  # noqa: SIM905
+SCHEMA_KEYS = [
+    *("type", "format", "title", "description", "nullable", "enum", "default", "example", "anyOf"),
+    *("properties", "required", "propertyOrdering", "minProperties", "maxProperties"),
+    *("items", "minItems", "maxItems", "minLength", "maxLength", "pattern", "minimum", "maximum"),
+]
 
 
 class GeminiServer(ProviderServer):

@@ -114,7 +114,7 @@ class OpenAIResponsesServer(ProviderServer):
             item = {
                 "type": "function_call",
                 "id": unique("fc_"),
-                "call_id": call.id or unique("call_"),
+                "call_id": call.id or unique("call_Rx"),
                 "name": call.name,
             }
             self._signed_calls[item["call_id"]] = reasoning_id

@@ -39,9 +39,9 @@ class Reply:
     """Signed where the format signs it. The server then insists on getting the signature back."""
     search: Search | None = None
     finish: str | None = None
-    """"length", or a reason in the provider's own words."""
+    """Either "length", or a reason in the provider's own words."""
     end: Literal["complete", "cut", "eof", "hold"] = "complete"
-    """Before the finish: "cut" drops the socket, "eof" ends the body cleanly, "hold" waits for `release()`."""
+    """Before the finish: "cut" drops the socket, "eof" ends the body, "hold" waits for `release()`."""
     piece: int = 4
     """Characters in each streamed piece."""
     raw: Sequence[dict] | None = None

@@ -1,5 +1,5 @@
 """The embedded model: llama.cpp inside this process."""
 
-from .model import LocalModel
+from .model import DEFAULT_SOURCE, LocalModel, is_installed
 
-__all__ = ["LocalModel"]
+__all__ = ["DEFAULT_SOURCE", "LocalModel", "is_installed"]
