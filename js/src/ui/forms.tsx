@@ -1,6 +1,7 @@
 import { createContext, type RefObject } from "preact";
-import { useContext, useEffect, useMemo, useRef } from "preact/hooks";
+import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type * as ui from "../generated/ui";
+import { Icon } from "../icons";
 import { Fault } from "./content";
 import { type Props, TreeContext, useCall, useHandler } from "./context";
 
@@ -31,6 +32,7 @@ export function useFocusOnFault(refusal: unknown) {
 export function Form({ node, children }: Props<ui.FormNode>) {
   const { invoke } = useContext(TreeContext);
   const { busy, refusal, run } = useCall();
+  const [sent, setSent] = useState(false);
   const values = useRef<FormScope["values"]>(new Map()).current;
   const live = Boolean(invoke);
   const scope = useMemo(() => ({ values, faults: refusal?.fields, busy, live }), [refusal, busy, live]);
@@ -41,13 +43,21 @@ export function Form({ node, children }: Props<ui.FormNode>) {
     const ref = event.submitter?.dataset.ref ?? node.$action;
     // A button of a nested widget submits too, unless it says otherwise.
     if (!invoke || !ref || (event.submitter && !event.submitter.dataset.ref)) return;
-    run(() => invoke(ref, Object.fromEntries([...values].map(([name, value]) => [name, value.current]))));
+    const payload = Object.fromEntries([...values].map(([name, value]) => [name, value.current]));
+    run(() => invoke(ref, payload)).then(setSent);
   }
 
   const named = Object.keys(refusal?.fields ?? {});
   const placed = named.length > 0 && named.every((name) => values.has(name));
   return (
-    <form class="cs-ui-form" ref={form} noValidate aria-busy={busy} onSubmit={submit}>
+    <form
+      class="cs-ui-form"
+      ref={form}
+      noValidate
+      aria-busy={busy}
+      onSubmit={submit}
+      onInput={() => setSent(false)}
+    >
       <FormContext.Provider value={scope}>
         {children}
         {!placed && <Fault text={refusal?.message} />}
@@ -63,6 +73,14 @@ export function Form({ node, children }: Props<ui.FormNode>) {
           />
         )}
       </FormContext.Provider>
+      {/* A handler's effect may be out of sight, so the form itself says that it went through. */}
+      <div class="cs-ui-sent" role="status">
+        {sent && !busy && (
+          <>
+            <Icon name="check" /> Submitted
+          </>
+        )}
+      </div>
     </form>
   );
 }

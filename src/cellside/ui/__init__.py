@@ -13,18 +13,9 @@ from cellside.ui.content import (
     Progress,
     Text,
 )
-from cellside.ui.controls import (
-    Button,
-    Checkbox,
-    DatePicker,
-    FieldError,
-    Form,
-    Input,
-    RadioGroup,
-    Select,
-    Slider,
-)
+from cellside.ui.controls import Checkbox, DatePicker, Input, RadioGroup, Select, Slider
 from cellside.ui.data import Chart, Table
+from cellside.ui.forms import Button, FieldError, Form
 from cellside.ui.layout import Box, Card, Carousel, Col, Divider, ListView, ListViewItem, Row, Spacer, Tabs
 from cellside.ui.node import Node
 

@@ -1,6 +1,7 @@
 """Tabular data in a DataFrame. The frame's own library does the work, through narwhals."""
 
 import math
+from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -101,7 +102,10 @@ class FrameSource(Source):
         if not series.null_count() and self.kind(name) != "text" and series.is_sorted(descending=descending):
             return range(self.height)
         keyed = series.alias("key").to_frame().with_row_index(_ROW)
-        return keyed.sort("key", _ROW, descending=[descending, False], nulls_last=True)[_ROW].to_list()
+        keyed = keyed.sort("key", _ROW, descending=[descending, False], nulls_last=True)
+        return array(
+            "q", keyed[_ROW].to_list()
+        )  # A table keeps this, and a list would be five times the size.
 
     def where(self, name: str, op: Operator, value: Any) -> Self:
         if self._is_opaque(name):

@@ -28,7 +28,7 @@ def as_frame(obj: object) -> "nw.DataFrame[Any] | None":
         return None
     import narwhals as nw
 
-    native: Any = nw.to_native(obj, pass_through=True)  # type: ignore[call-overload]
+    native: Any = nw.to_native(obj, pass_through=True)
     if nw.dependencies.is_pandas_like_series(native):
         native = native.to_frame("value" if native.name is None else native.name)
     if nw.dependencies.is_pandas_like_dataframe(native):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 if TYPE_CHECKING:
-    from cellside.ui.controls import FormScope
+    from cellside.ui.forms import FormScope
 
 MAX_DEPTH = 64
 MAX_NODES = 10_000

@@ -49,6 +49,8 @@ def thin_cloud(xs: list[float], ys: list[float], budget: int) -> Sequence[int]:
 
 def bin_edges(low: float, high: float, bins: int | None, whole: bool) -> list[float]:
     """Exactly `bins` equal bins, or by default about 25 with round edges."""
+    if not math.isfinite(high * 4 - low * 4):  # Edges beyond these would overflow.
+        return [low, high]
     if low == high:
         return [low - 0.5, high + 0.5]
     if bins:

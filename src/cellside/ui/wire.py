@@ -7,8 +7,8 @@ from typing import Any
 
 from cellside.ui.callbacks import fingerprint
 from cellside.ui.content import Text
-from cellside.ui.controls import FormScope
 from cellside.ui.data import Table
+from cellside.ui.forms import FormScope
 from cellside.ui.frames import as_frame
 from cellside.ui.node import MAX_DEPTH, MAX_NODES, Handler, Node, Wire
 
@@ -122,7 +122,7 @@ def wire_schema() -> dict[str, Any]:
             "additionalProperties": True,
         }
     }
-    kinds = [*COMPONENTS.values(), Placeholder]
+    kinds: list[type[Node]] = [*COMPONENTS.values(), Placeholder]
     for kind in kinds:
         schema = computed.get(kind, kind).model_json_schema(mode="serialization")
         definitions |= schema.pop("$defs", {})
