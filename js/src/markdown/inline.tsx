@@ -13,7 +13,7 @@ export const LinksContext = createContext(NO_LINKS);
 
 const MAX_DEPTH = 16;
 const PLAIN = /^[^*_~`[<&\\$@\n\ufdd0\ud800-\udbff]*$/;
-const AUTOLINK = /:\/\/|www\./i;
+const LINK_START = /:\/\/|www\.|!$/i;
 
 let decoder: HTMLElement | undefined;
 
@@ -87,7 +87,7 @@ function nodes(tokens: Token[], slots: Slot[], depth = 0): ComponentChild[] {
 }
 
 function lex(text: string, live: boolean, links: Links): ComponentChild {
-  if (PLAIN.test(text) && !AUTOLINK.test(text)) return [text];
+  if (PLAIN.test(text) && !LINK_START.test(text)) return [text];
   try {
     const { masked, slots } = mask(text);
     const lexer = new Lexer(getDefaults());

@@ -2,7 +2,7 @@ import { OPAQUE } from "./mask";
 
 const MARKS = new RegExp(`${OPAQUE.source}|\`+|\\*+|_+|~+|!?\\[|\\]\\(?|\\\\[([]|\\$+`, "g");
 // Marks that mean nothing until more arrives: part of an escape, entity, tag, image or surrogate pair.
-const DANGLING = /(?:(?<!\\)\\|&#?\w{0,31}|<(?:[a-z]+(?:[:@][^\s<>]*| ?\/?))?|[\ud800-\udbff])$/;
+const DANGLING = /(?:(?<!\\)\\|(?<!\S)!|&#?\w{0,31}|<(?:[a-z]+(?:[:@][^\s<>]*| ?\/?))?|[\ud800-\udbff])$/;
 const WORD = /[\p{L}\p{N}]/u;
 /** An opening mark that has gone unanswered for this long is taken to be plain text. */
 const PATIENCE = 300;
