@@ -1,6 +1,7 @@
 """From LiteLLM's exceptions to a plain message with the fix, and whether trying again can help."""
 
 import math
+import os
 import re
 import time
 from dataclasses import dataclass
@@ -71,6 +72,9 @@ def diagnose(error: Exception, name: str, route: Route | None, options: Options,
             "Try again, or reword the request.",
             transient=True,
         )
+    if not begun and (where := _garbled_key(route, options)):
+        fix = f"Check {where} for a line break or a stray character."
+        return Failure("auth", f"The key for {name} cannot be sent", fix)
     if status == 402 or NO_CREDIT.search(text):
         return Failure(
             "rate-limit",
@@ -124,6 +128,14 @@ def diagnose(error: Exception, name: str, route: Route | None, options: Options,
     return Failure("other", f"The request to {name} failed", "Check the options, and try again.", detail)
 
 
+def _garbled_key(route: Route, options: Options) -> str | None:
+    """Where a key that can't go in a header came from. HTTP clients report one as a connection error."""
+    variables = PROVIDERS[route.provider].key_variables if route.provider in PROVIDERS else ()
+    keys = {"api_key": options.get("api_key"), **{name: os.environ.get(name) for name in variables}}
+    where, key = next(((where, str(key)) for where, key in keys.items() if key), (None, ""))
+    return None if key.isascii() and key.isprintable() else where
+
+
 def _key_failure(name: str, route: Route, options: Options, detail: str) -> Failure:
     provider = PROVIDERS.get(route.provider)
     given = 'options={"api_key": ...}'
@@ -150,7 +162,7 @@ def _host(route: Route) -> str:
 def _detail(text: str) -> str:
     found = JSON_MESSAGE.search(text)
     text = re.sub(r"\\+(['\"])", r"\1", found[1]) if found else LITELLM_PREFIX.sub("", text)
-    text = " ".join(text.split())
+    text = " ".join(text.partition("Handle with `litellm")[0].split())
     return text if len(text) <= MAX_DETAIL_CHARS else text[:MAX_DETAIL_CHARS] + "…"
 
 

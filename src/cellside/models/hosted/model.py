@@ -49,6 +49,8 @@ class LiteLLMModel(Model):
             raise ValueError(f"max_retries is a whole number, zero or more, not {retries!r}.")
         self.name = self._litellm_name = name.strip()
         self._retries = retries
+        if isinstance(self._options.get("api_key"), str):  # One read from a file ends in a line break.
+            self._options["api_key"] = self._options["api_key"].strip()
         self._lost_options: list[str] = []
 
     def __repr__(self) -> str:

@@ -65,7 +65,10 @@ def _launch(file: Path, context: int) -> Server:
     params.offline = True
     params.verbosity = -1  # It writes straight to the process's output, which a kernel shows in a cell.
     params.cache_ram_mib = 512  # Prompts kept for other chats; the default is 8 GB.
-    # Loading holds the GIL, and so every other thread: leave out the optional passes.
+    if (os.cpu_count() or 1) <= 2:
+        # Its threads spin while they wait for each other, so sharing a core with the browser stalls them all.
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
+    # Loading holds the GIL, and so every other thread: leave out the trial run.
     params.warmup = False
     try:
         handle = xllamacpp.Server(params)
