@@ -21,6 +21,7 @@ from cellside.ui.sources import (
 )
 
 _ROW = "__cellside_row__"
+_OPAQUE = {"Object", "Unknown", "Decimal", "Binary", "Float16"}
 _EVERY = {"day": "1d", "week": "1d", "month": "1mo", "quarter": "1q", "year": "1y"}
 
 
@@ -44,7 +45,7 @@ class FrameSource(Source):
             native = series.to_native()
             if str(getattr(native, "dtype", "")) == "object":
                 return not set(map(type, native.dropna().tolist())) <= {str}
-        return series.dtype in (nw.Object, nw.Unknown, nw.Decimal) or series.dtype.is_nested()
+        return series.dtype.is_nested() or type(series.dtype).__name__ in _OPAQUE
 
     def _as_lists(self, *names: str) -> ListSource:
         return ListSource({name: self.values(name) for name in names})
@@ -106,6 +107,22 @@ class FrameSource(Source):
         return array(
             "q", keyed[_ROW].to_list()
         )  # A table keeps this, and a list would be five times the size.
+
+    def sort(self, name: str) -> Self:
+        series = self._frame.get_column(name)
+        if self._is_opaque(name) or self.kind(name) == "text":
+            return super().sort(name)
+        if not series.null_count() and series.is_sorted():
+            return self
+        keyed = self._frame.with_columns(self._column(name)).with_row_index(_ROW)
+        return type(self)(keyed.sort(name, _ROW, nulls_last=True).drop(_ROW))
+
+    def rows_of(self, name: str, key: Any) -> Sequence[int]:
+        if self._is_opaque(name):
+            return super().rows_of(name, key)
+        series = self._column(name)
+        found = series.is_null() if key is None else (series == key) & ~series.is_null()
+        return found.arg_true().to_list()
 
     def where(self, name: str, op: Operator, value: Any) -> Self:
         if self._is_opaque(name):

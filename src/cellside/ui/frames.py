@@ -79,16 +79,19 @@ def _plain_pandas(frame: Any) -> Any:
     return plain
 
 
-def column_types(frame: "nw.DataFrame[Any]", limit: int = _SUMMARY_COLUMNS) -> str:
-    """Column names and types, and no values: an Enum's categories are left out."""
+def column_types(table: Any, limit: int = _SUMMARY_COLUMNS) -> str:
+    """Column names and types, and no values: an Enum's categories are left out. Collects nothing."""
     import narwhals as nw
+
+    frame = nw.from_native(table)
+    schema = frame.collect_schema() if isinstance(frame, nw.LazyFrame) else frame[:, :limit].schema
 
     def name_of(dtype: Any) -> str:
         zone = dtype.time_zone if isinstance(dtype, nw.Datetime) else None
         return type(dtype).__name__ + (f" {zone}" if zone else "")
 
-    shown = [f"{name[:200]} ({name_of(frame[name].dtype)})" for name in frame.columns[:limit]]
-    hidden = len(frame.columns) - len(shown)
+    shown = [f"{name[:200]} ({name_of(dtype)})" for name, dtype in list(schema.items())[:limit]]
+    hidden = len(schema if isinstance(frame, nw.LazyFrame) else frame.columns) - len(shown)
     return ", ".join(shown) + (f", and {hidden:,} more" if hidden else "")
 
 

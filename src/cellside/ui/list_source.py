@@ -6,7 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Self
 
-from cellside.ui.sources import COMPARE, Kind, Measure, Operator, Period, Source, comparable, kind_of
+from cellside.ui.sources import (
+    COMPARE,
+    Kind,
+    Measure,
+    Operator,
+    Period,
+    Source,
+    comparable,
+    group_key,
+    kind_of,
+)
 
 _REDUCE: dict[str, Callable[[list[Any]], Any]] = {
     "sum": sum, "mean": statistics.fmean, "median": statistics.median, "min": min, "max": max,
@@ -95,8 +105,7 @@ class ListSource(Source):
     def group(self, keys: Sequence[str], measures: Mapping[str, Measure]) -> Self:
         groups: dict[tuple[Any, ...], list[int]] = {} if keys else {(): []}
         for row in range(self.height):
-            cells = (self._columns[name][row] for name in keys)
-            key = tuple(None if _missing(c) else c if c.__hash__ else str(c) for c in cells)
+            key = tuple(group_key(self._columns[name][row]) for name in keys)
             groups.setdefault(key, []).append(row)
 
         def measure(rows: list[int], name: str | None, how: str) -> object:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import compress
@@ -13,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from cellside.ui.cells import format_column
 from cellside.ui.frames import distinct
 from cellside.ui.queries import aggregated, filtered, ranked
-from cellside.ui.sources import Period, Source
+from cellside.ui.sources import Measure, Period, Source
 from cellside.ui.thinning import bin_counts, bin_edges, finite, thin_cloud, thin_line
 
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ MAX_SERIES = 10
 MAX_NAMED_BARS = 40
 MAX_CATEGORIES = 400
 MISSING = "(missing)"
+_ROWS: dict[str, Measure] = {"\0": (None, "count")}  # Under a name that no column has.
 
 
 class Series(BaseModel):
@@ -75,7 +75,7 @@ def plot(chart: "Chart", source: Source) -> Plot:
             source = source.as_times(x, chart.period)
     how = chart.aggregate or (None if ys else "count")
     if how is None and x and (chart.period or chart.kind == "bar"):
-        repeats = source.group(keys, {"\0": (None, "count")}).height < source.height
+        repeats = source.group(keys, _ROWS).height < source.height
         how = "sum" if repeats else None
     if how:
         if not x:
@@ -85,6 +85,9 @@ def plot(chart: "Chart", source: Source) -> Plot:
     source = ranked(source, chart.sort_by, chart.descending, chart.limit, how)
     for name in ys:
         _require_numbers(source, name, "y")
+
+    if x and chart.kind not in ("bar", "scatter") and source.kind(x) in ("number", "time"):
+        source = source.sort(x)  # The frame's library is several times quicker at this than `sorted`.
 
     result.y_label = ys[0] if len(ys) == 1 else ""
     result.x_label = x or ""
@@ -115,7 +118,7 @@ def plot(chart: "Chart", source: Source) -> Plot:
             heights = [value if math.isfinite(value) else None for value in _pick(up, kept)]
             result.series.append(Series(name=label, x=_pick(across, kept), y=heights))
     if shown < total:
-        _note(result, f"{shown:,} of {total:,} points drawn, with the extremes kept.")
+        _note(result, f"{shown:,} of {total:,} points drawn, extremes kept.")
     _note_gaps(result, gaps)
     return result
 
@@ -185,7 +188,7 @@ def _positions(result: Plot, source: Source, x: str | None, ys: list[str], chart
     if x is None and chart.kind != "bar":
         return list(map(float, range(source.height)))
     named = x is not None and not source.is_ranked(x) and chart.kind == "bar"
-    count = source.height if x is None else source.group([x], {"\0": (None, "count")}).height
+    count = source.height if x is None else source.group([x], _ROWS).height
     if count > MAX_CATEGORIES and not named:
         raise ValueError(
             f"x has {count:,} different values, and the limit is {MAX_CATEGORIES}. "
@@ -212,23 +215,23 @@ def _split(source: Source, color: str | None, measures: int) -> dict[str, Sequen
     """The rows of each series."""
     if color is None:
         return {"": range(source.height)}
-    labels = _labels(source, color)
-    counts, room = Counter(labels), max(MAX_SERIES // measures, 1)
-    if len(counts) > room:
+    groups, room = source.group([color], _ROWS), max(MAX_SERIES // measures, 1)
+    if groups.height > room:
         raise ValueError(
-            f"color {color!r} has {len(counts):,} different values, and {room} can be told apart. "
+            f"color {color!r} has {groups.height:,} different values, and {room} can be told apart. "
             "Narrow them with where, or use that column as x"
         )
-    parts: dict[str, list[int]] = {label: [] for label in counts}
-    for row, label in enumerate(labels):
-        parts[label].append(row)
-    firsts = source.take([rows[0] for rows in parts.values()])
-    names = list(parts)
-    return {names[at]: parts[names[at]] for at in firsts.order(color)}
+    groups = groups.sort(color)
+    return {
+        label: source.rows_of(color, value)
+        for label, value in zip(_labels(groups, color), groups.values(color), strict=True)
+    }
 
 
 def _pick(values: list[float], rows: Sequence[int]) -> list[float]:
-    return values if rows == range(len(values)) else list(map(values.__getitem__, rows))
+    if isinstance(rows, range):
+        return values if len(rows) == len(values) else values[rows.start : rows.stop]
+    return list(map(values.__getitem__, rows))
 
 
 def _usable(*columns: list[float]) -> Sequence[int]:

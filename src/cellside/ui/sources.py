@@ -79,6 +79,15 @@ class Source(ABC):
     def as_times(self, name: str, period: Period | None = None) -> Self:
         """With the column read as times (from ISO text if need be), rounded down to the period."""
 
+    def sort(self, name: str) -> Self:
+        """The rows in ascending `order`."""
+        return self.take(self.order(name))
+
+    def rows_of(self, name: str, key: Any) -> Sequence[int]:
+        """The numbers of the rows that `group` puts under this key."""
+        wanted = group_key(key)
+        return [row for row, cell in enumerate(self.values(name)) if group_key(cell) == wanted]
+
     def is_ranked(self, name: str) -> bool:
         """Whether the column's values have an order of their own."""
         return self.kind(name) != "text"
@@ -153,6 +162,13 @@ def _narrow(value: float) -> float:
         if abs(short) < 3.4e38 and struct.pack("f", short) == bits:
             return short
     return float(f"{value:.9g}")
+
+
+def group_key(cell: Any) -> object:
+    """What a cell is grouped by: None if it is missing, and its text if it can't be hashed."""
+    if cell is None or (isinstance(cell, float) and cell != cell):
+        return None
+    return cell if cell.__hash__ else str(cell)
 
 
 def kind_of(values: Iterable[object]) -> Kind:
