@@ -1,0 +1,97 @@
+"""Files and Python objects as attachments: images, PDFs and text."""
+
+import base64
+import io
+import mimetypes
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .models import Model
+from .thread.parts import FilePart
+from .tools import visuals
+
+MAX_BYTES = 20 * 1024 * 1024
+_BINARY_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
+_LARGEST_THUMBNAIL = 300_000
+_WHOLE_FRAME_CELLS = 5_000
+
+
+def read_attachments(items: object, model: Model | None) -> list[FilePart]:
+    """Raises before anything is sent, naming the attachment that can't be taken."""
+    several = (
+        isinstance(items, Iterable) and not isinstance(items, str | bytes) and not visuals.is_visual(items)
+    )
+    files = [_read(item) for item in (items if several or isinstance(items, list | tuple) else [items])]  # type: ignore[attr-defined]
+    check_accepted(files, model)
+    return files
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(
+            f"{name} is {size / 2**20:.1f} MB, over the limit of {MAX_BYTES >> 20} MB for an attachment."
+        )
+
+
+def check_accepted(files: Sequence[FilePart], model: Model | None) -> None:
+    for file in files:
+        if model and not file.media_type.startswith("text/") and not model.accepts(file.media_type):
+            kind = "PDFs" if file.media_type == "application/pdf" else "images"
+            raise ValueError(
+                f"{model.name} can't read {kind}, so {file.name} was not sent. Choose another model."
+            )
+
+
+def from_bytes(name: str, data: bytes) -> FilePart:
+    check_size(name, len(data))
+    if not data:
+        raise ValueError(f"{name} is empty.")
+    media_type = "image/webp" if name.lower().endswith(".webp") else mimetypes.guess_type(name)[0]
+    if media_type in _BINARY_TYPES:
+        content = base64.b64encode(data).decode()
+        is_small_image = media_type.startswith("image/") and len(data) <= _LARGEST_THUMBNAIL
+        thumbnail = f"data:{media_type};base64,{content}" if is_small_image else None
+        return FilePart(
+            name=name, media_type=media_type, size=len(data), content=content, thumbnail=thumbnail
+        )
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+        if "\0" in text:
+            raise UnicodeError
+    except UnicodeError:
+        raise ValueError(
+            f"{name} is not an image (PNG, JPEG, GIF, WebP), a PDF or UTF-8 text. "
+            "If it is text, save it as UTF-8."
+        ) from None
+    return _from_text(name, text)
+
+
+def _from_text(name: str, text: str) -> FilePart:
+    text = text.strip("\n")
+    return FilePart(name=name, media_type="text/plain", size=len(text.encode(errors="replace")), content=text)
+
+
+def _read(item: object) -> FilePart:
+    if isinstance(item, FilePart):
+        return item
+    if isinstance(item, str | os.PathLike):
+        path = Path(item).expanduser()
+        check_size(path.name, path.stat().st_size)
+        return from_bytes(path.name, path.read_bytes())
+    if image := visuals.image_of(item):
+        return from_bytes(f"figure.{image[0].removeprefix('image/')}", base64.b64decode(image[1]))
+    from .ui.frames import as_frame, summarize
+
+    if (frame := as_frame(item)) is None:
+        raise TypeError(
+            f"A {type(item).__name__} can't be attached. Pass a path, a DataFrame, a figure or an image."
+        )
+    rows, columns = frame.shape
+    # A small frame goes whole. A large one would only overflow the model, so it gets the leading rows.
+    text = (
+        summarize(frame, rows=0) + f"\n{frame.write_csv()}"
+        if rows * columns <= _WHOLE_FRAME_CELLS
+        else summarize(frame)
+    )
+    return _from_text(f"DataFrame ({rows:,} × {columns:,})", text)

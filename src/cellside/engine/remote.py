@@ -1,0 +1,74 @@
+"""Sending a tool to another process: a process pool or a cluster."""
+
+import asyncio
+import functools
+import pickle
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any
+
+import cloudpickle
+
+from ..thread.base import new_id
+
+
+class _Parcel:
+    """A function that even plain pickle can carry, to a process that need not have cellside."""
+
+    def __init__(self, function: Callable[[], bytes]) -> None:
+        self._data = cloudpickle.dumps(function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self._data,)
+
+    def __call__(self) -> Any:
+        return pickle.loads(self._data)()
+
+
+def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
+    on_dask = type(executor).__module__.startswith("distributed.")
+
+    # Nested, so that it travels by value. The tool is unpickled inside it, where failing breaks no pool.
+    def run(payload: bytes, ticket: str) -> bytes:
+        import asyncio
+        import inspect
+        import pickle
+
+        import cloudpickle
+
+        if on_dask:
+            from distributed import Event
+
+            # Dask runs a task again when its worker dies, but a call executes at most once.
+            started: Any = Event(ticket)  # type: ignore[no-untyped-call]
+            if started.is_set():
+                raise RuntimeError(
+                    "The worker died while it ran this tool. Some of its work may have been done."
+                )
+            started.set()
+        try:
+            value = pickle.loads(payload)()
+            return bytes(cloudpickle.dumps(asyncio.run(value) if inspect.iscoroutine(value) else value))
+        except (SystemExit, StopIteration) as error:  # Neither can pass through a future.
+            raise RuntimeError(f"The tool raised {error!r}.") from error
+
+    try:
+        payload = cloudpickle.dumps(call)
+    except Exception as error:
+        raise TypeError(
+            f"The tool can't be sent to another process: {error}. Try executor='thread'."
+        ) from None
+    # The ticket also keeps Dask from answering with an earlier call's result.
+    return _Parcel(functools.partial(run, payload, f"cellside-{new_id()}"))
+
+
+async def run_packed(parcel: Callable[[], bytes], executor: Executor) -> Any:
+    future = await asyncio.to_thread(executor.submit, parcel)
+    try:
+        data = await asyncio.shield(asyncio.wrap_future(future))
+    except asyncio.CancelledError:
+        if future.cancelled():
+            raise RuntimeError("The executor cancelled the call.") from None
+        asyncio.get_running_loop().run_in_executor(None, future.cancel)  # Dask's blocks on the scheduler.
+        raise
+    return await asyncio.to_thread(pickle.loads, data)

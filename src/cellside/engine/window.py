@@ -1,0 +1,24 @@
+"""How much of a thread that has outgrown the context window is left out of what is sent."""
+
+from collections.abc import Sequence
+
+from ..thread.history import count_turns
+from ..thread.messages import Message
+
+
+class Window:
+    def __init__(self) -> None:
+        self._omitted = 0
+
+    def omitted(self, branch: Sequence[Message]) -> int:
+        """The number of oldest turns to leave out. The newest is always sent."""
+        return self._omitted and max(0, min(self._omitted, count_turns(branch) - 1))
+
+    def shrink(self, branch: Sequence[Message]) -> str | None:
+        """Leave out half of what was sent, and say so. None if only the newest turn was sent."""
+        omitted = self.omitted(branch)
+        if (sent := count_turns(branch) - omitted) <= 1:
+            return None
+        self._omitted = omitted + sent // 2
+        turns = "turn" if self._omitted == 1 else f"{self._omitted} turns"
+        return f"Retry leaves the oldest {turns} out of what is sent. Nothing leaves the thread."

@@ -1,0 +1,1 @@
+"""The notebook's side: the widget, its sync, drawing and output capture."""

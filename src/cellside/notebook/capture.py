@@ -1,0 +1,125 @@
+"""Sinks: where the output of a tool, a render function or an Output widget inside one goes."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..engine.loop import Throttle, engine
+from ..thread.base import JsonObject, encodable
+from ..tools import visuals
+from ..tools.results import Captured, format_traceback
+from .displays import WIDGET_VIEW, as_output, bundle_of, display_node, image_in
+from .figures import OwnFigures
+from .log import OutputLog
+from .redirect import Sink
+
+T = TypeVar("T")
+
+_MOST_IMAGES = 4
+
+
+class _Sink:
+    """Writes to a log, and tells `capture` what the model should hear of."""
+
+    def __init__(self, log: OutputLog, capture: "Capture") -> None:
+        self.log, self.capture = log, capture
+
+    def write(self, name: str, text: str) -> None:
+        self.log.write(name, text)
+        self.capture.heard.write("text", text)
+
+    def display(self, data: JsonObject, metadata: JsonObject, display_id: str | None, update: bool) -> None:
+        output = as_output(data, metadata)
+        self.log.show(self._item(output), display_id, update)
+        if image := image_in(output):
+            self.capture.images.append(image)
+        elif (
+            not update
+            and WIDGET_VIEW not in data
+            and (text := data.get("text/markdown") or data.get("text/plain"))
+        ):
+            self.capture.heard.write("text", f"{text}\n")
+
+    def clear(self, wait: bool) -> None:
+        self.log.clear(wait)
+
+    def fail(self, error: BaseException | None, lines: list[str]) -> None:
+        self.log.write("stderr", "\n".join(lines) + "\n")
+
+    def made(self, widget: Any) -> None:
+        self.capture.on_widget(widget)
+
+    def enter(self, output: Any) -> Sink:
+        return _OutputSink(output, self)
+
+    def leave(self, output: Any, error: BaseException | None) -> Sink | None:
+        return None
+
+    def _item(self, output: JsonObject) -> JsonObject:
+        return display_node(output)
+
+
+class Capture(_Sink):
+    def __init__(self, log: OutputLog, on_widget: Callable[[Any], None], *, figures: bool = True) -> None:
+        super().__init__(log, self)
+        self.on_widget = on_widget
+        self.heard = OutputLog(text_item=lambda name, text: text)
+        self.images: deque[visuals.Image] = deque(maxlen=_MOST_IMAGES)
+        self.error: BaseException | None = None
+        self._figures = OwnFigures() if figures else None
+
+    def step(self, function: Callable[[], T]) -> T:
+        return self._figures.step(function) if self._figures else function()
+
+    def finish(self, result: object = None) -> Captured:
+        returned = [
+            visuals.figure_of(item) for item in (result, *(result[:50] if type(result) is list else ()))
+        ]
+        self.show_figures(but=returned)
+        return Captured(encodable("".join(self.heard.read().values())), [*self.images], self.error)
+
+    def show_figures(self, but: list[Any]) -> None:
+        for figure in self._figures.take() if self._figures else ():
+            if figure.axes and not any(figure is other for other in but):
+                try:
+                    self.display(*bundle_of(figure), None, False)
+                except Exception as error:
+                    self.write("stderr", format_traceback(error))
+
+
+class _OutputSink(_Sink):
+    """Fills an Output widget's `outputs`, in batches."""
+
+    def __init__(self, output: Any, outer: _Sink) -> None:
+        throttle = Throttle(self._send)
+        super().__init__(OutputLog(lambda: engine().post(throttle), _stream_output), outer.capture)
+        self._output, self._outer = output, outer
+        self._earlier = tuple(output.outputs)
+        self._drop_earlier = self._left = False
+
+    def clear(self, wait: bool) -> None:
+        self._drop_earlier = True
+        self._earlier = self._earlier if wait else ()
+        super().clear(wait)
+
+    def leave(self, output: Any, error: BaseException | None) -> Sink | None:
+        if output is not self._output:
+            return None
+        if isinstance(error, Exception):
+            self.capture.error = error
+            self.log.write("stderr", format_traceback(error))
+        engine().call(self._send, last=True)
+        return self._outer
+
+    def _send(self, last: bool = False) -> None:
+        if not self._left:
+            outputs = tuple(self.log.read().values())
+            self._output.outputs = outputs if outputs and self._drop_earlier else (*self._earlier, *outputs)
+            self._left = last
+
+    def _item(self, output: JsonObject) -> JsonObject:
+        return output
+
+
+def _stream_output(name: str, text: str) -> JsonObject:
+    return {"output_type": "stream", "name": name, "text": encodable(text)}

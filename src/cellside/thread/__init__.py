@@ -1,0 +1,1 @@
+"""The thread: a tree of immutable messages, from which everything else derives."""

@@ -1,0 +1,114 @@
+"""A branch as a model reads it, in OpenAI form."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from .arguments import parse_strictly
+from .base import JsonObject, encodable
+from .messages import NEVER_RAN, Message, ModelContent, Part, ToolCall
+from .parts import FilePart
+
+
+@dataclass
+class History:
+    messages: list[JsonObject] = field(default_factory=list)
+    replay: dict[int, JsonObject] = field(default_factory=dict)
+
+
+def count_turns(branch: Sequence[Message]) -> int:
+    return sum(message.role == "user" for message in branch)
+
+
+def without_turns(branch: Sequence[Message], omitted: int) -> Iterator[Message]:
+    """What the model reads of a branch: no calls made by hand, and not the `omitted` oldest turns."""
+    turn = 0
+    for message in branch:
+        turn += message.role == "user"
+        if message.role == "system" or (not message.by_hand and (turn > omitted or not omitted)):
+            yield message
+
+
+def to_history(branch: Sequence[Message], system: str | None = None, omitted: int = 0) -> History:
+    """Whatever happened, every call has valid JSON arguments and exactly one result."""
+    history = History([{"role": "system", "content": encodable(system)}] if system else [])
+    for message in without_turns(branch, omitted):
+        if message.role != "assistant":
+            history.messages.append({"role": message.role, "content": _content(message)})
+            continue
+        for step, parts in groupby(sorted(message.parts, key=_step), _step):
+            replay = message.steps[step].replay if step < len(message.steps) else None
+            _add_step(history, list(parts), replay)
+    return history
+
+
+def _step(part: Part) -> int:
+    return part.step
+
+
+def _add_step(history: History, parts: list[Part], replay: JsonObject | None) -> None:
+    text = encodable("".join(part.text for part in parts if part.type == "text"))
+    calls = [part for part in parts if part.type == "tool-call" and part.kind != "provider"]
+    # A step with nothing to read is left out, because some providers refuse an empty message.
+    ran_elsewhere = replay and any(part.type == "tool-call" for part in parts)
+    if not (text.strip() or calls or ran_elsewhere):
+        return
+    if replay:
+        history.replay[len(history.messages)] = replay
+    entry: JsonObject = {"role": "assistant", "content": text if text.strip() else None}
+    history.messages.append({**entry, "tool_calls": [_call(call) for call in calls]} if calls else entry)
+    history.messages += [
+        {"role": "tool", "tool_call_id": call.id, "content": _result(call)} for call in calls
+    ]
+
+
+def _call(call: ToolCall) -> JsonObject:
+    try:
+        arguments = encodable(call.args_text) if parse_strictly(call.args_text) else "{}"
+    except ValueError:
+        arguments = "{}"
+    # A model may invent a name that its own provider then refuses in a history.
+    name = re.sub(r"[^a-zA-Z0-9_-]", "_", call.name)[:64] or "unnamed"
+    return {"id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def _result(call: ToolCall) -> ModelContent:
+    content = NEVER_RAN if call.model_content is None else call.model_content
+    return content if isinstance(content, str) else [dict(piece) for piece in content]
+
+
+def _content(message: Message) -> ModelContent:
+    pieces: list[JsonObject] = []
+    for part in message.parts:
+        if part.type == "text":
+            pieces.append(text_piece(part.text))
+        elif part.type == "context":
+            pieces.append(text_piece(f'<context tool="{part.name}">\n{part.text}\n</context>'))
+        elif part.type == "file":
+            pieces.append(_file_piece(part))
+    return joined(pieces)
+
+
+def _file_piece(file: FilePart) -> JsonObject:
+    if file.media_type.startswith("text/"):
+        return text_piece(f"<attachment name={file.name!r}>\n{file.content}\n</attachment>")
+    if file.media_type.startswith("image/"):
+        return image_piece(file.media_type, file.content)
+    url = f"data:{file.media_type};base64,{file.content}"
+    return {"type": "file", "file": {"filename": file.name, "file_data": url}}
+
+
+def text_piece(text: str) -> JsonObject:
+    return {"type": "text", "text": encodable(text)}
+
+
+def image_piece(media_type: str, base64: str) -> JsonObject:
+    return {"type": "image_url", "image_url": {"url": f"data:{media_type};base64,{base64}"}}
+
+
+def joined(pieces: list[JsonObject]) -> ModelContent:
+    """Plain text where that is all there is, since some servers take nothing else."""
+    if all(piece["type"] == "text" for piece in pieces):
+        return "\n\n".join(piece["text"] for piece in pieces)
+    return pieces

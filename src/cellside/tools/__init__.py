@@ -1,0 +1,1 @@
+"""Tools: how they are declared, grouped, gated and read by the model."""

@@ -1,0 +1,218 @@
+"""The ways to declare a tool. The kind follows from which is used."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+from ..models import ModelLike, resolve_model
+from ..thread.approval import Approval
+from ..thread.messages import ToolCall, ToolKind
+from .functions import Function
+from .parameters import ModelParameters, Parameters, SchemaParameters, given_parameters, signature_parameters
+from .shapes import Shape
+from .tool import Caption, Display, Gate, Look, Renderer, SubAgent, Tool, takes_self
+
+Body = Callable[..., Any]
+
+
+class LookOptions(TypedDict, total=False):
+    render: Callable[[ToolCall], Any] | None
+    render_text: tuple[Caption, Caption] | None
+    display: Display | None
+
+
+class ToolOptions(LookOptions, total=False):
+    name: str
+    description: str
+    parameters: Any
+    needs_approval: Gate
+    executor: Literal["thread"] | Executor | None
+    timeout: float | None
+    to_model_output: Callable[[ToolCall], Any] | None
+    provider_options: Mapping[str, Any] | None
+
+
+@overload
+def tool(function: Body, /, **options: Unpack[ToolOptions]) -> Tool: ...
+@overload
+def tool(**options: Unpack[ToolOptions]) -> Callable[[Body], Tool]: ...
+def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
+    """Make a function a tool. It runs on the notebook's own thread, unless it has an `executor`."""
+    return _decorate("frontend" if options.get("executor") is None else "backend", function, options)
+
+
+@overload
+def human_tool(function: Body, /, **options: Unpack[ToolOptions]) -> Tool: ...
+@overload
+def human_tool(**options: Unpack[ToolOptions]) -> Callable[[Body], Tool]: ...
+def human_tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
+    """Declare a tool that a person answers. The return annotation is the answer's type."""
+    if unusable := options.keys() & {"executor", "timeout"}:
+        raise TypeError(f"A human tool has no body to run, so it takes no {min(unusable)}=.")
+    return _decorate("human", function, options)
+
+
+@overload
+def stub_tool(function: Body, /, **options: Unpack[ToolOptions]) -> Tool: ...
+@overload
+def stub_tool(**options: Unpack[ToolOptions]) -> Callable[[Body], Tool]: ...
+def stub_tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
+    """Declare a tool whose body comes later, from `chat.tools.override(name, fn)`."""
+    return _decorate("stub", function, options)
+
+
+def provider_tool(spec: Mapping[str, Any], **look: Unpack[LookOptions]) -> Tool:
+    """A tool that the model's vendor runs, such as web search. `spec` is sent as it is."""
+    if not isinstance(spec, Mapping) or not spec:
+        raise TypeError("provider_tool takes the vendor's own spec, such as {'type': 'web_search'}.")
+    name = spec.get("name") or spec.get("type") or next(iter(spec))
+    return Tool(name, "provider", SchemaParameters({}), provider_options=spec, look=_look(name, look))
+
+
+def external_tool(name: str, **look: Unpack[LookOptions]) -> Tool:
+    """Draw calls that run elsewhere. The model is never offered it."""
+    return Tool(name, "external", SchemaParameters({}), look=_look(name, look))
+
+
+def agent_tool(
+    name: str,
+    description: str,
+    *,
+    model: ModelLike | None = None,
+    options: Mapping[str, Any] | None = None,
+    tools: Iterable[Any] = (),
+    system: str | None = None,
+) -> Tool:
+    """A sub-agent: a nested run on one task, by default with the parent's model."""
+    from .toolkit import Toolkit
+
+    if model is None and options:
+        raise TypeError(f"Sub-agent {name!r} has options= but no model=. Options belong to a model: name it.")
+
+    def body(task: str) -> None:
+        """:param task: The whole task. The agent sees nothing else of this conversation."""
+
+    agent = SubAgent(None if model is None else resolve_model(model, options), Toolkit.of(tools), system)
+    declared = tool(body, name=name, description=description, display="standalone")
+    return replace(declared, kind="agent", function=None, agent=agent)
+
+
+def _decorate(kind: ToolKind, function: Body | None, options: ToolOptions) -> Any:
+    if function is None:
+        return lambda function: _decorate(kind, function, options)
+    if not callable(function):
+        raise TypeError(f"A tool is made from a function, not {function!r}. To name it, pass name=.")
+    try:
+        body = Function(function)
+    except ValueError:
+        raise TypeError(f"{function!r} has no signature. Wrap it in a function with type hints.") from None
+    name = options.get("name") or body.name
+    _check(name, options)
+
+    import docstring_parser
+
+    doc = docstring_parser.parse(body.doc)
+    body, parameters = _parameters(name, body, options, {p.arg_name: p.description or "" for p in doc.params})
+    return Tool(
+        name,
+        kind,
+        parameters,
+        description=options.get("description") or (doc.description or "").strip(),
+        function=body,
+        needs_approval=options.get("needs_approval", False),
+        executor=options.get("executor"),
+        timeout=options.get("timeout"),
+        to_model_output=options.get("to_model_output"),
+        provider_options=options.get("provider_options") or {},
+        look=_look(name, {key: options.get(key) for key in LookOptions.__annotations__}),
+        answer=_answer(name, body) if kind == "human" else None,
+    )
+
+
+def _parameters(
+    name: str, body: Function, options: ToolOptions, descriptions: Mapping[str, str]
+) -> tuple[Function, Parameters]:
+    own = body.parameters[1:] if takes_self(body) else body.parameters
+    try:
+        if options.get("parameters") is None:
+            return body, signature_parameters(body, own, descriptions)
+        parameters = given_parameters(options["parameters"])
+    except TypeError as error:
+        raise TypeError(f"Tool {name!r}: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"Tool {name!r} has bad parameters=: {error}.") from None
+    if isinstance(parameters, ModelParameters) and len(own) == 1:
+        model = parameters.model
+        if own[0].annotation in (model, model.__name__):
+            body = Function(_taking_fields(body.call, own[0].name, model))
+    return body, parameters
+
+
+def _taking_fields(function: Body, parameter: str, model: Any) -> Body:
+    """Lets a function that takes the whole model be called with its fields, as well as before."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **keywords: Any) -> Any:
+        if fields := {name: keywords.pop(name) for name in model.model_fields if name in keywords}:
+            keywords[parameter] = model.model_construct(**fields)
+        return function(*args, **keywords)
+
+    return call
+
+
+def _answer(name: str, body: Function) -> Shape:
+    annotation = body.signature.return_annotation
+    try:
+        return Shape(Any if annotation is body.signature.empty else body.resolve(annotation))
+    except Exception:
+        raise TypeError(
+            f"Human tool {name!r}: no form can be made for the return type {annotation!r}. Use types that "
+            "JSON can hold, or leave the annotation out and answer from a render function."
+        ) from None
+
+
+def _check(name: str, options: ToolOptions) -> None:
+    _refuse_unknown(name, options, ToolOptions)
+    gate, executor, timeout = (
+        options.get("needs_approval", False),
+        options.get("executor"),
+        options.get("timeout"),
+    )
+    if not (isinstance(gate, bool | Approval) or callable(gate)):
+        raise TypeError(
+            f"Tool {name!r}: needs_approval= takes a bool, an Approval or a policy, not {gate!r}."
+        )
+    if not (executor is None or executor == "thread" or isinstance(executor, Executor)):
+        raise TypeError(
+            f"Tool {name!r}: executor= takes 'thread' or a concurrent.futures.Executor, not {executor!r}. "
+            "For Dask, pass client.get_executor()."
+        )
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        raise ValueError(f"Tool {name!r}: timeout= is a number of seconds above 0, not {timeout!r}.")
+
+
+def _refuse_unknown(name: str, options: Mapping[str, Any], known: type) -> None:
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(
+            f"Tool {name!r}: there is no option {min(unknown)}=. There are: {', '.join(known.__annotations__)}."
+        )
+
+
+def _look(name: str, options: Mapping[str, Any]) -> Look:
+    _refuse_unknown(name, options, LookOptions)
+    render, captions, display = options.get("render"), options.get("render_text"), options.get("display")
+    if captions is not None and not (
+        isinstance(captions, tuple | list)
+        and len(captions) == 2
+        and all(isinstance(caption, str) or callable(caption) for caption in captions)
+    ):
+        raise TypeError(
+            f"Tool {name!r}: render_text= is a pair, (running, complete), of strings or functions."
+        )
+    if display not in (None, "inline", "standalone"):
+        raise ValueError(f"Tool {name!r}: display= is 'inline' or 'standalone', not {display!r}.")
+    return Look(
+        Renderer(render) if render else None, (captions[0], captions[1]) if captions else None, display
+    )

@@ -1,0 +1,145 @@
+"""A tool's parameters: the schema that the model sees, and the validation of what it sends."""
+
+import copy
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Protocol, runtime_checkable
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
+from pydantic.fields import FieldInfo
+from pydantic_core import to_json
+
+from ..thread.base import JsonObject
+from .functions import Function
+from .shapes import Invalid, SchemaCheck, as_json, schema_of
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Validated arguments with their defaults: as Python values, and as JSON to show."""
+
+    values: dict[str, Any]
+    json: JsonObject
+
+
+@runtime_checkable
+class Parameters(Protocol):
+    schema: JsonObject
+
+    def validate(self, raw: JsonObject) -> Arguments:
+        """Raises ValueError, best of all `Invalid`, with a message that helps the model retry."""
+
+
+class ModelParameters:
+    """From a pydantic model. `names` maps its fields to parameters, where the two differ."""
+
+    def __init__(self, model: type[BaseModel], names: Mapping[str, str] | None = None) -> None:
+        self.model = model
+        self.schema = {"properties": {}, **schema_of(TypeAdapter(model))}
+        self._names = names or {}
+
+    def validate(self, raw: JsonObject) -> Arguments:
+        try:
+            instance = self.model.model_validate_json(to_json(raw))
+        except ValidationError as error:
+            raise Invalid.of(error) from None
+        keys = {name: field.alias or name for name, field in self.model.model_fields.items()}
+        return Arguments(
+            {self._names.get(name, name): value for name, value in instance},
+            {keys.get(name, name): as_json(value) for name, value in instance},
+        )
+
+
+class SchemaParameters:
+    """From a plain JSON Schema."""
+
+    def __init__(self, schema: Mapping[str, Any]) -> None:
+        self._checker = SchemaCheck({"type": "object", "properties": {}, **schema})
+        self.schema = self._checker.schema
+
+    def validate(self, raw: JsonObject) -> Arguments:
+        self._checker.check(raw)
+        defaults = {
+            name: copy.deepcopy(spec["default"])
+            for name, spec in self.schema["properties"].items()
+            if isinstance(spec, dict) and "default" in spec and name not in raw
+        }
+        values = {**raw, **defaults}
+        return Arguments(values, copy.deepcopy(values))
+
+
+def given_parameters(given: Any) -> Parameters:
+    """What `parameters=` stands for."""
+    parameters: Parameters
+    if inspect.isclass(given) and issubclass(given, BaseModel):
+        parameters = ModelParameters(given)
+    elif isinstance(given, Mapping):
+        parameters = SchemaParameters(given)
+    elif isinstance(given, Parameters):
+        parameters = given
+    else:
+        raise ValueError(f"expected a pydantic model or a JSON Schema, not {given!r}")
+    if parameters.schema.get("type") != "object":
+        raise ValueError("it must describe an object, with one property for each parameter")
+    return parameters
+
+
+def signature_parameters(
+    function: Function, parameters: Sequence[inspect.Parameter], descriptions: Mapping[str, str]
+) -> Parameters:
+    """From type hints. Raises TypeError that names the parameter which can't be described."""
+    try:
+        return _from_signature(function, parameters, descriptions)
+    except Exception:
+        for parameter in parameters:
+            try:
+                _from_signature(function, [parameter], descriptions)
+            except Exception as error:
+                raise TypeError(_undescribable(parameter, error)) from None
+        raise
+
+
+def _from_signature(
+    function: Function, parameters: Sequence[inspect.Parameter], descriptions: Mapping[str, str]
+) -> Parameters:
+    # Fields get neutral names, because pydantic reserves some that a parameter may have, such as `_x`.
+    names = {f"field{index}": parameter.name for index, parameter in enumerate(parameters)}
+    fields: dict[str, Any] = {
+        name: _field(function, parameter) for name, parameter in zip(names, parameters, strict=True)
+    }
+    result = ModelParameters(
+        create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields), names
+    )
+    for name, spec in result.schema["properties"].items():
+        if descriptions.get(name):
+            spec.setdefault("description", descriptions[name])
+    return result
+
+
+def _field(function: Function, parameter: inspect.Parameter) -> tuple[Any, Any]:
+    default = parameter.default
+    kind: Any
+    if parameter.annotation is not parameter.empty:
+        kind = function.resolve(parameter.annotation)
+    else:
+        kind = type(default) if isinstance(default, bool | int | float | str) else Any
+    if default is None:
+        kind = kind | None
+    if isinstance(default, FieldInfo):
+        kind, default = Annotated[kind, default], parameter.empty
+    named = Field(alias=parameter.name)
+    return (Annotated[kind, named], ... if default is parameter.empty else default)
+
+
+def _undescribable(parameter: inspect.Parameter, error: Exception) -> str:
+    if isinstance(error, NameError):
+        return (
+            f"the type of parameter {parameter.name!r} can't be found ({error}). Import it at the top level."
+        )
+    return (
+        f"a model can't write parameter {parameter.name!r}, of type "
+        f"{inspect.formatannotation(parameter.annotation)}. Use types that JSON can hold, such as str, int, "
+        "date, Literal, list or a pydantic model, or bind it first: "
+        f"functools.partial(f, {parameter.name}=...)."
+    )

@@ -1,0 +1,194 @@
+"""A live, named collection of tools."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+from . import changes
+from .changes import Undo
+from .declare import tool as declare
+from .functions import Function
+from .sources import ToolSource
+from .tool import Tool
+
+
+class Toolkit(Mapping[str, Tool]):
+    """A mapping from name to tool, made of functions, tools, servers, other toolkits and objects.
+
+    An object gives its public methods or, if any of them is decorated as a tool, only those.
+    A toolkit follows changes in those it was made of, and never changes them.
+    """
+
+    def __init__(self, *tools: Any) -> None:
+        self._members: tuple[Tool | Toolkit | ToolSource, ...] = tuple(_members(tools))
+        self._prefix = ""
+        self._overrides: dict[object, tuple[str, Function]] = {}
+        self._switches: dict[str, bool] = {}
+        self._cache: tuple[int, dict[str, Tool]] = (-1, {})
+        for name in _clashes(self._offered()):
+            raise ValueError(
+                f"Two different tools are named {name!r}. Rename one with tool(fn, name=...), "
+                "or give its toolkit or server a prefix."
+            )
+
+    @classmethod
+    def of(cls, tools: Any) -> Self:
+        """What a `tools=` argument stands for."""
+        if isinstance(tools, str):
+            raise TypeError(f"tools= takes functions, not the name {tools!r}.")
+        return cls(*tools) if isinstance(tools, Iterable) and not isinstance(tools, Mapping) else cls(tools)
+
+    def __getitem__(self, name: str) -> Tool:
+        tools = self.snapshot()
+        if name not in tools:
+            raise KeyError(f"There is no tool named {name!r}. There are: {', '.join(tools) or 'none'}.")
+        return tools[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.snapshot())
+
+    def __len__(self) -> int:
+        return len(self.snapshot())
+
+    def __repr__(self) -> str:
+        return f"Toolkit({', '.join(self)})"
+
+    def __or__(self, other: Any) -> "Toolkit":
+        return Toolkit(self)._extend(Toolkit.of(other))
+
+    def add(self, tool: Any) -> Any:
+        """Add a tool, or anything else that a toolkit is made of. Returns it, so this can decorate."""
+        self._extend(Toolkit(tool))
+        changes.announce()
+        return tool
+
+    def prefixed(self, prefix: str) -> "Toolkit":
+        """The same tools, each with `prefix` before its name."""
+        toolkit = Toolkit(self)
+        toolkit._prefix = prefix
+        toolkit.snapshot()
+        return toolkit
+
+    def override(self, name: str, function: Callable[..., Any]) -> Undo:
+        """Swap a tool's body, and keep its schema, gate and renderer."""
+        tool, body, key = self[name], Function(function), object()
+        if tool.kind in ("provider", "external"):
+            raise ValueError(f"{name!r} runs elsewhere, so it has no body to override.")
+        names = tool.parameters.schema.get("properties", ())
+        try:
+            body.check_takes(names)
+        except TypeError as error:
+            raise TypeError(f"An override of {name!r} must take ({', '.join(names)}): {error}.") from None
+        _with_body(tool, body)
+        self._overrides = {**self._overrides, key: (name, body)}
+        changes.announce()
+
+        def undo() -> None:
+            self._overrides = {other: entry for other, entry in self._overrides.items() if other is not key}
+
+        return Undo(undo)
+
+    def disable(self, name: str) -> None:
+        """Hide a tool from the model, and refuse calls of it. Its old calls still draw."""
+        self._switch(name, False)
+
+    def enable(self, name: str) -> None:
+        self._switch(name, True)
+
+    def snapshot(self) -> dict[str, Tool]:
+        """The tools as they are now, sorted by name. The dict never changes."""
+        version, tools = self._cache
+        if version != (current := changes.version):
+            tools = {tool.name: tool for tool in map(self._with_prefix, self._offered())}
+            for name, body in self._overrides.values():
+                if name in tools:
+                    tools[name] = _with_body(tools[name], body)
+            for name in self._switches.keys() & tools.keys():
+                tools[name] = replace(tools[name], enabled=self._switches[name])
+            self._cache = current, (tools := dict(sorted(tools.items())))
+        return tools
+
+    def sources(self) -> list[ToolSource]:
+        nested = (kit.sources() for kit in self._members if isinstance(kit, Toolkit))
+        own = [member for member in self._members if isinstance(member, ToolSource)]
+        return own + [source for sources in nested for source in sources]
+
+    def collisions(self) -> list[str]:
+        """Names that a server's tool shares with another. They only show once it has connected."""
+        tools = list(self._offered())
+        served = {tool.name for tool in tools if tool.mcp}
+        nested = [name for kit in self._members if isinstance(kit, Toolkit) for name in kit.collisions()]
+        return nested + [name for name in _clashes(tools) if name in served]
+
+    def _offered(self) -> Iterator[Tool]:
+        for member in self._members:
+            if isinstance(member, Tool):
+                yield member
+            else:
+                yield from member.snapshot().values() if isinstance(member, Toolkit) else member.tools()
+
+    def _with_prefix(self, tool: Tool) -> Tool:
+        # A provider's tool keeps the name that the provider knows it by.
+        return (
+            replace(tool, name=self._prefix + tool.name) if self._prefix and tool.kind != "provider" else tool
+        )
+
+    def _extend(self, other: "Toolkit") -> Self:
+        if self._prefix:
+            inner = Toolkit(*self._members)
+            inner._prefix, self._prefix, self._members = self._prefix, "", (inner,)
+        for name in _clashes([*self.values(), *other.values()]):
+            warnings.warn(f"There are two tools named {name!r}. The later one is used.", stacklevel=3)
+        self._members += (other,)
+        self._cache = (-1, {})
+        return self
+
+    def _switch(self, name: str, enabled: bool) -> None:
+        self._switches = {**self._switches, self[name].name: enabled}
+        changes.announce()
+
+
+def _with_body(tool: Tool, body: Function) -> Tool:
+    return replace(tool, function=body, kind="frontend" if tool.executor is None else "backend")
+
+
+def _clashes(tools: Iterable[Tool]) -> list[str]:
+    seen: dict[str, Tool] = {}
+    return [tool.name for tool in tools if not _same(seen.setdefault(tool.name, tool), tool)]
+
+
+def _same(one: Tool, other: Tool) -> bool:
+    """The same function listed twice is one tool, unless only one listing has a gate."""
+    if one.needs_approval != other.needs_approval:
+        return False
+    return one.look is other.look or bool(
+        one.function and other.function and one.function.call == other.function.call
+    )
+
+
+def _members(items: Iterable[Any]) -> Iterator[Tool | Toolkit | ToolSource]:
+    for item in items:
+        if isinstance(item, Tool | Toolkit | ToolSource):
+            yield item
+        elif isinstance(item, list | tuple):
+            yield from _members(item)
+        elif callable(item):
+            yield declare(item)
+        elif type(item).__module__ != "builtins" and (methods := _methods(item)):
+            yield from _members(methods)
+        else:
+            raise TypeError(
+                f"{item!r:.80} is not a tool. Pass a function, a toolkit or an object with public methods."
+            )
+
+
+def _methods(instance: object) -> list[Any]:
+    # Statically, so that no property is evaluated.
+    public = [
+        (name, value) for name, value in inspect.getmembers_static(instance) if not name.startswith("_")
+    ]
+    names = [name for name, value in public if isinstance(value, Tool)]
+    names = names or [name for name, value in public if inspect.isfunction(value)]
+    return [getattr(instance, name) for name in names]

@@ -1,0 +1,98 @@
+"""Telling results that are meant to be looked at, without importing the libraries that make them."""
+
+import base64
+import io
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+Image = tuple[str, str]
+"""A media type, and base64."""
+
+_RICH_METHODS = (
+    "_repr_mimebundle_",
+    "_ipython_display_",
+    "_repr_html_",
+    "_repr_markdown_",
+    "_repr_latex_",
+    "_repr_svg_",
+    "_repr_png_",
+    "_repr_jpeg_",
+)
+_PLAIN = (str, bytes, int, float, dict, type(None))
+_MOST_ITEMS = 50
+_MOST_WIDGETS_DESCRIBED = 20
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance`, for a class whose module may never have been imported."""
+    kind = getattr(sys.modules.get(module), name, None)
+    return kind is not None and isinstance(value, kind)
+
+
+def is_widget(value: object) -> bool:
+    return is_instance(value, "ipywidgets", "Widget")
+
+
+def is_node(value: object) -> bool:
+    return is_instance(value, "cellside.ui", "Node")
+
+
+def figure_of(value: Any) -> Any:
+    """The matplotlib figure that a plotting call's return value stands for, if any."""
+    if is_instance(value, "numpy", "ndarray") and value.dtype == object and value.size:
+        value = value.flat[0]
+    elif isinstance(value, list) and value and is_instance(value[0], "matplotlib.lines", "Line2D"):
+        value = value[0]
+    elif type(value).__module__.startswith("seaborn."):
+        value = getattr(value, "figure", None)
+    if not is_instance(value, "matplotlib.artist", "Artist"):
+        return None
+    return value.figure and value.figure.figure
+
+
+def is_visual(value: object) -> bool:
+    if type(value) in _PLAIN:
+        return False
+    if is_node(value) or figure_of(value) is not None:
+        return True
+    if isinstance(value, list | tuple):
+        return len(value) <= _MOST_ITEMS and any(is_visual(item) for item in value if item is not value)
+    if any(hasattr(type(value), method) for method in _RICH_METHODS):
+        return True
+    from narwhals.dependencies import is_into_dataframe, is_into_series
+
+    return is_into_dataframe(value) or is_into_series(value)
+
+
+def image_of(value: Any) -> Image | None:
+    """A figure or an image, as a model can see it."""
+    if (figure := figure_of(value)) is not None:
+        figure.savefig(buffer := io.BytesIO(), format="png", bbox_inches="tight")
+        return "image/png", base64.b64encode(buffer.getvalue()).decode()
+    for media_type, method in [("image/png", "_repr_png_"), ("image/jpeg", "_repr_jpeg_")]:
+        if hasattr(type(value), method) and (data := getattr(value, method)()):
+            data = data[0] if isinstance(data, tuple) else data
+            return media_type, data if isinstance(data, str) else base64.b64encode(data).decode()
+    return None
+
+
+def describe_widget(widget: Any) -> str:
+    controls = [
+        f"{type(child).__name__} {child.description!r} = {child.value!r:.80}"
+        for child, _ in zip(_descendants(widget), range(_MOST_WIDGETS_DESCRIBED), strict=False)
+        if getattr(child, "description", "") and hasattr(child, "value") and not is_secret(child)
+    ]
+    return "An interactive widget is now shown to the user" + (
+        f", with {'; '.join(controls)}." if controls else "."
+    )
+
+
+def is_secret(widget: object) -> bool:
+    return is_instance(widget, "ipywidgets", "Password")
+
+
+def _descendants(widget: Any) -> Iterator[Any]:
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from _descendants(child)
