@@ -24,6 +24,7 @@ LATE_IMPORTS = (
     "litellm._service_logger",
     "litellm.litellm_core_utils.default_encoding",
     "litellm.litellm_core_utils.logging_callback_manager",
+    "litellm.llms.github_copilot.per_user_auth",
     "litellm.proxy.guardrails",
     "openai.resources.chat",
 )
@@ -68,6 +69,8 @@ def load() -> Any:
             for name in LATE_IMPORTS:
                 with suppress(ImportError):
                     importlib.import_module(name)
+            with suppress(Exception):  # Its pydantic models are built on first use, too.
+                litellm.ModelResponseStream(choices=[{"delta": {"content": ""}}]).model_dump()
             _litellm = litellm
     return _litellm
 
@@ -112,6 +115,13 @@ def catalogue_entry(provider: str, model: str) -> Mapping[str, Any]:
     model = model.removeprefix("responses/")
     table = load().model_cost
     return table.get(f"{provider}/{model}") or table.get(model) or {}
+
+
+def load_tokenizer(provider: str, model: str) -> None:
+    """LiteLLM counts tokens on the loop, where loading OpenAI's bundled vocabulary takes half a second."""
+    if provider in ("openai", "azure"):
+        with suppress(Exception):  # Only a head start: the request itself reports real trouble.
+            load().token_counter(model=model.removeprefix("responses/"), text="x")
 
 
 def uses_responses(provider: str, model: str, options: Mapping[str, Any], tools: list[Any]) -> bool:

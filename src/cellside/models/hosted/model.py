@@ -128,5 +128,6 @@ class LiteLLMModel(Model):
         """Runs in a thread: it may import LiteLLM, and it walks the whole history."""
         with gateway.quiet():
             route = find_route(self._litellm_name, self._options, request.tools)
+            gateway.load_tokenizer(route.provider, route.model)
             media = cache(lambda: readable_media(route, self._options))
             return route, build_arguments(request, route, self._options, lambda kind: kind in media())
