@@ -73,9 +73,12 @@ class FrameSource(Source):
         if self._is_opaque(name):
             return self._as_lists(name).numbers(name)
         series = self._frame.get_column(name)
-        if self.kind(name) == "time":
-            series = self._wall_clock(series).dt.timestamp("us").cast(nw.Float64) / 1000
-        series = series.cast(nw.Float64)
+        try:
+            if self.kind(name) == "time":
+                series = self._wall_clock(series).dt.timestamp("us").cast(nw.Float64) / 1000
+            series = series.cast(nw.Float64)
+        except ValueError:  # Arrow refuses to round a long integer.
+            return self._as_lists(name).numbers(name)
         if series.null_count() and not series.implementation.is_pandas_like():
             return series.fill_null(math.nan).to_list()
         return series.to_numpy().tolist() if series.null_count() else series.to_list()
@@ -148,7 +151,7 @@ class FrameSource(Source):
         # Arrow's grouped median is approximate, and a sum past 64 bits would wrap around.
         arrow = self._frame.implementation.is_pyarrow()
         if not self.height or any(map(self._is_opaque, used)) or any(
-            (how == "median" and arrow) or (name and how == "sum" and self._may_overflow(name))
+            (how == "median" and arrow) or (name and how != "count" and self._may_overflow(name))
             for name, how in measures.values()
         ):  # fmt: skip
             return self._as_lists(*(used or self.names[:1])).group(keys, measures)
@@ -192,7 +195,10 @@ class FrameSource(Source):
 
     def _may_overflow(self, name: str) -> bool:
         series = self._frame.get_column(name)
-        return series.dtype.is_integer() and series.cast(nw.Float64).abs().sum() > 9e18
+        if not series.dtype.is_integer() or series.null_count() == self.height:
+            return False
+        largest = max(-int(series.min()), int(series.max()))
+        return largest > 2**53 or largest * self.height >= 2**63
 
     def _widened(self, name: str, how: str) -> nw.Series[Any]:
         series = self._column(name)
