@@ -26,6 +26,9 @@ def chat_schema() -> dict[str, Any]:
                 definition["required"] = [*definition.get("required", []), name]
             elif not spec.keys() - {"default"}:
                 spec["tsType"] = "unknown"
+    definitions["Message"]["required"].append("id")  # It has a default, but no two are alike.
+    definitions["Card"]["properties"]["nodes"]["items"] = node = {"tsType": 'import("./ui").WireNode'}
+    definitions["ToolCall"]["properties"]["output"]["additionalProperties"] = node
     definitions["View"]["properties"]["forks"]["additionalProperties"] = {"tsType": "[number, number]"}
     return {"title": "Wire", "anyOf": [view, report, {"$ref": "#/$defs/Action"}], "$defs": definitions}
 

@@ -22,7 +22,7 @@ export interface View {
   earlier?: number;
 }
 export interface Message {
-  id?: string;
+  id: string;
   role: "user" | "assistant" | "system";
   parts?: (TextPart | ReasoningPart | ToolCall | SourcePart | DataPart | FilePart | ContextPart)[];
   status?: "running" | "requires-action" | "complete" | "incomplete";
@@ -62,9 +62,7 @@ export interface ToolCall {
   progress?: Progress | null;
   waits_for_cell?: boolean;
   output?: {
-    [k: string]: {
-      [k: string]: unknown;
-    };
+    [k: string]: import("./ui").WireNode;
   };
   output_dropped?: number;
   has_result?: boolean;
@@ -97,9 +95,7 @@ export interface Progress {
  * What was drawn for a call or a data part, as `ui` wire nodes.
  */
 export interface Card {
-  nodes?: {
-    [k: string]: unknown;
-  }[];
+  nodes?: import("./ui").WireNode[];
   custom?: boolean;
   controls?: boolean;
   title?: string | null;

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 import uuid
 from collections.abc import Callable
 from functools import cache
@@ -123,7 +124,8 @@ class Link:
         if isinstance(action, CatchUp):
             if action.number != self.sync.number:
                 self.sync.send_snapshot()
-            return [number for client, number in self._working if client == envelope.client]
+            working = [number for client, number in self._working if client == envelope.client]
+            return {"working": working, "time": time.time()}
         if action.type == "pong":
             return self._pong.set()
         return await self._actions.perform(action)

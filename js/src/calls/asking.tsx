@@ -1,0 +1,44 @@
+import type { ComponentChildren } from "preact";
+import { useChat } from "../chat-context";
+import type { AnswerCall, ToolCall } from "../generated/chat";
+import { Icon, type IconName } from "../icons";
+import { useCall } from "../ui/context";
+import { questionOf } from "./state";
+
+export interface AskingProps {
+  call: ToolCall;
+  /** The sub-agent that asks, if any. */
+  agent: string;
+}
+
+type Given = Pick<AnswerCall, "type" | "response" | "value">;
+
+/** Answers a call. `answer` locks the controls meanwhile; `submit` is for a form, which locks itself. */
+export function useAnswer(call: ToolCall) {
+  const chat = useChat();
+  const { busy, refusal, run } = useCall();
+  const submit = (given: Given) =>
+    chat.act({ ...given, call: call.id, question: questionOf(call) }).then(chat.focus);
+  return { busy, refusal: refusal?.message, submit, answer: (given: Given) => run(() => submit(given)) };
+}
+
+/** The box around anything that waits for a person. */
+export function Asking(props: {
+  icon: IconName;
+  title: ComponentChildren;
+  agent: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <div class="cs-asking cs-stack" data-loud={props.icon === "shield" || undefined}>
+      <div class="cs-asking-title">
+        <Icon name={props.icon} />
+        <strong dir="auto">{props.title}</strong>
+        {props.agent && <span class="cs-badge">Asked by {props.agent}</span>}
+        {props.aside}
+      </div>
+      {props.children}
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+import type { Message } from "../generated/chat";
+
+const GUESS = 110;
+const MARGIN = 900;
+
+/** The heights of messages, as last seen or else guessed, and which of them lie near the viewport. */
+export class Heights {
+  private readonly known = new Map<string, number>();
+
+  measure(elements: Iterable<HTMLElement>): void {
+    for (const { dataset, offsetHeight } of elements) {
+      if (dataset.message && offsetHeight) this.known.set(dataset.message, offsetHeight);
+    }
+  }
+
+  total(messages: Message[], start: number, end: number): number {
+    let sum = 0;
+    for (let index = start; index < end; index++) sum += this.of(messages[index]);
+    return sum;
+  }
+
+  /** The first message to draw when the end is in view. */
+  firstNearEnd(messages: Message[], viewport: number): number {
+    let start = messages.length;
+    for (let room = viewport + MARGIN; start > 0 && room > 0; ) room -= this.of(messages[--start]);
+    return start;
+  }
+
+  /** The messages to draw when the viewport starts `top` pixels into the list. */
+  near(messages: Message[], top: number, viewport: number): [start: number, end: number] {
+    let start = 0;
+    let end = 0;
+    for (let offset = 0; end < messages.length && offset < top + viewport + MARGIN; ) {
+      offset += this.of(messages[end++]);
+      if (offset < top - MARGIN) start = end;
+    }
+    return [start, end];
+  }
+
+  private of(message?: Message): number {
+    return (message && this.known.get(message.id)) ?? GUESS;
+  }
+}

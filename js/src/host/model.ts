@@ -1,0 +1,57 @@
+// The parts of anywidget and ipywidgets that the view uses. Hosts differ, so most are optional.
+import type { View } from "../generated/chat";
+import type { Operation } from "./patch";
+
+export interface Snapshot {
+  number: number;
+  view: View;
+  model_id: string;
+}
+
+export type Patch = [number, ...Operation[]];
+
+/** What anywidget gives to `initialize` and `render`. */
+export interface AnyModel {
+  get(name: "snapshot"): Snapshot;
+  get(name: "patch"): Patch | null;
+  on(event: string, listener: (content: never) => void): void;
+  send(content: unknown): void;
+  widget_manager?: Manager;
+}
+
+export interface Manager {
+  get_model?(id: string): Promise<WidgetModel>;
+  create_view?(model: WidgetModel): Promise<WidgetView>;
+  kernel?: { statusChanged?: { connect(listener: (kernel: unknown, status: string) => void): void } };
+}
+
+export interface WidgetModel {
+  comm?: { on_msg(handler: (message: unknown) => unknown): void };
+  comm_live?: boolean;
+  state_change?: Promise<unknown>;
+}
+
+export interface LuminoWidget {
+  isAttached: boolean;
+  processMessage(message: unknown): void;
+  constructor: {
+    attach(widget: LuminoWidget, host: HTMLElement): void;
+    ResizeMessage: { UnknownSize: unknown };
+    Msg: { BeforeDetach: unknown; AfterDetach: unknown };
+  };
+}
+
+export interface WidgetView {
+  el: HTMLElement;
+  luminoWidget: LuminoWidget;
+  remove(): void;
+}
+
+/**
+ * anywidget drops all later messages if a widget took over two seconds to start, as on a slow reload.
+ * Its base class has no such limit, so that one gets the comm.
+ */
+export function ignoreSlowStart(model: WidgetModel): void {
+  const handler = Object.getPrototypeOf(Object.getPrototypeOf(model))?._handle_comm_msg;
+  if (handler) model.comm?.on_msg(handler.bind(model));
+}
