@@ -13,6 +13,7 @@ from .engine.loop import engine
 from .engine.run import Agent
 from .engine.session import Published, Session, Ticket
 from .engine.waiting import abandon, attend, refuse_own_tool
+from .keeping.keeper import Keeper
 from .models import Model, ModelLike, resolve_model
 from .notebook.canvas import Canvas
 from .notebook.presence import Presence
@@ -20,7 +21,6 @@ from .notebook.view import Settings
 from .thread.base import Usage
 from .thread.importing import import_messages
 from .thread.messages import Message, ToolCall
-from .thread.tree import Thread
 from .tools.renderers import Renderers
 from .tools.tool import Tool
 from .tools.toolkit import Toolkit
@@ -32,7 +32,9 @@ class _Published(traitlets.TraitType[Any, Any]):
     read_only = True
 
     def get(self, obj: Any, cls: Any = None) -> Any:
-        return getattr(obj._session.published, self.name or "")
+        published = obj._session.published
+        obj._keeper.flush()  # Whatever Python has seen finished is in the file.
+        return getattr(published, self.name or "")
 
 
 class Chat(traitlets.HasTraits):
@@ -40,6 +42,7 @@ class Chat(traitlets.HasTraits):
 
     `model` is a LiteLLM name, "local", a model object or an async generator function. `options` are
     LiteLLM's, such as `api_key`; they belong to that model, and are dropped when `model` changes.
+    With `path`, the thread is saved as it goes and resumed. `messages` then only starts a new file.
     """
 
     model = traitlets.Any(help="What answers. A change applies from the next step.")
@@ -67,16 +70,13 @@ class Chat(traitlets.HasTraits):
             raise TypeError(f"system is a string, not a {type(system).__name__}.")
         settings = Settings.of(suggestions, height, bool(webmcp))
         agent = Agent(resolve_model(model, options), Toolkit.of(tools), system, max_steps)
-        history = import_messages(messages)
-        self._path = path
-        self._session = session = engine().call(
-            Session, agent, Thread(history, history[-1].id if history else None), Canvas
-        )
+        self._keeper = Keeper(path, import_messages(messages))
+        self._session = session = engine().call(Session, agent, self._keeper.first_thread, Canvas)
         session.on_publish = self._tell_observers
         self._presence = Presence(
             session, settings, webmcp=webmcp, clear=self._clear, set_model=self._use_model
         )
-        engine().call(session.draw_history)
+        self._keeper.start(session)
         self._trait_values["model"] = agent.model if model is None else model
         if agent.model:
             agent.model.warm()
@@ -84,7 +84,9 @@ class Chat(traitlets.HasTraits):
     @property
     def widget(self) -> Any:
         """The anywidget, for use in a VBox."""
-        return self._presence.widget
+        widget = self._presence.widget
+        self._keeper.follow(widget)
+        return widget
 
     @property
     def tools(self) -> Toolkit:
@@ -124,6 +126,7 @@ class Chat(traitlets.HasTraits):
         refuse_own_tool(session, "wait")
         with self._presence.waiting():
             await engine().run(session.until(lambda: not session.published.is_running))
+        self._keeper.flush()
 
     async def ask(self, text: str, attachments: Iterable[Any] = (), timeout: float | None = None) -> Message:
         """Send, wait for the end, clicks included, and return the assistant's message.
@@ -151,6 +154,7 @@ class Chat(traitlets.HasTraits):
     def stop(self) -> None:
         """End the run now, even in the middle of a tool. What was written so far stays."""
         engine().call(self._session.stop)
+        self._keeper.flush()
 
     def regenerate(self) -> None:
         """Answer the last message again, on a new branch."""
@@ -163,14 +167,29 @@ class Chat(traitlets.HasTraits):
     def switch_to(self, message: Message) -> None:
         """Show the branch that holds `message`, such as one of another's `siblings`."""
         engine().call(turns.switch_to, self._session, _id_of(message))
+        self._keeper.flush()
 
     def clear(self) -> None:
         """Stop, and start an empty conversation. With `path=`, the earlier one stays in the file."""
         engine().call(self._clear)
         self._presence.settle()
+        self._keeper.flush()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a copy of the thread, all branches included, that `Chat(path=...)` opens."""
+        self._presence.settle()
+        self._keeper.save(path)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the shown branch as one self-contained file: `.html` or `.md`."""
+        self._presence.settle()
+        self._keeper.export(path)
 
     def close(self) -> None:
         """Stop, and release the widgets, servers and file. `messages` stays readable."""
+        engine().call(self._session.stop)
+        self._presence.settle()
+        self._keeper.close()
         engine().call(self._session.close)
         self._presence.settle()
         self._presence.close()
@@ -181,13 +200,18 @@ class Chat(traitlets.HasTraits):
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         if self._session.closed:
-            return {"text/plain": repr(self)}
+            return {**self._keeper.last_look(), "text/plain": repr(self)}
         data, metadata = self.widget._repr_mimebundle_(**kwargs)
         return {**data, "text/plain": repr(self)}, metadata
 
+    def _ipython_display_(self) -> None:
+        self._keeper.display(self._repr_mimebundle_())
+
     def _start(self, turn: Callable[..., Ticket], *args: Any) -> Ticket:
         self._presence.find_loop()
-        return engine().call(turn, self._session, *args)
+        ticket = engine().call(turn, self._session, *args)
+        self._keeper.flush()
+        return ticket
 
     def _send(self, text: str, attachments: Iterable[Any]) -> Ticket:
         return self._start(turns.send, text, read_attachments(attachments, self._session.agent.model))
@@ -199,9 +223,10 @@ class Chat(traitlets.HasTraits):
             except (asyncio.CancelledError, KeyboardInterrupt):
                 engine().call(abandon, self._session, ticket)
                 raise
+        self._keeper.flush()
 
     def _clear(self) -> None:
-        self._session.clear(keep=self._path is not None)
+        self._session.clear(keep=self._keeper.autosave is not None)
 
     @traitlets.validate("model")
     def _check_model(self, proposal: Any) -> Any:
@@ -223,6 +248,7 @@ class Chat(traitlets.HasTraits):
                 self._session.home.post(lambda change=(name, before, after): self._notify(*change))  # type: ignore[misc]
 
     def _notify(self, name: str, old: Any, new: Any) -> None:
+        self._keeper.flush()
         try:
             self.notify_change(traitlets.Bunch(name=name, old=old, new=new, owner=self, type="change"))
         except Exception as error:  # Shown in the chat, since a traceback would land in an unrelated cell.

@@ -3,8 +3,9 @@
 import asyncio
 import json
 import math
+import os
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 from .protocol import Event, Model, ModelError, ReasoningDelta, Request, TextDelta, ToolCallDelta
 
@@ -38,6 +39,13 @@ class ScriptedModel(Model):
         self.requests: list[Request] = []
         """Every request so far, oldest first."""
         self._played = 0
+
+    @classmethod
+    def from_thread(cls, path: str | os.PathLike[str], *, delay: float = 0.0) -> Self:
+        """Replays what the model wrote on a saved thread's shown branch. The tools run for real."""
+        from ..keeping.replay import turns_in
+
+        return cls(turns_in(path), delay=delay)
 
     def __repr__(self) -> str:
         return f"<ScriptedModel, {self._played} of {len(self._turns)} turns played>"

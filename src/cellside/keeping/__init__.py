@@ -1,0 +1,1 @@
+"""What outlasts the kernel: the thread file, exports, and the transcript in the notebook."""

@@ -1,0 +1,198 @@
+"""The transcript that stays in the notebook, for whoever has no kernel or no widgets.
+
+Updating the widget's own output would redraw the live view, so the transcript has outputs of its own,
+hidden while a view is on the page. There are two: a turn resends only the short, recent one.
+"""
+
+import asyncio
+import threading
+from operator import is_
+from typing import Any
+
+from ..engine.loop import engine, log
+from ..engine.session import Session
+from ..notebook.displays import WIDGET_VIEW
+from ..notebook.kernel import Kernel, current_shell
+from ..notebook.ownership import find_widget, reachable
+from ..notebook.redirect import current_sink
+from ..thread.base import JsonObject, encodable
+from ..thread.messages import Message
+from .pictures import Pictures
+
+MOST_MESSAGES = 1000
+_SOON = 0.1
+_AFTER_OPENING = 1.5
+"""Seconds that a long history leaves the kernel and the page to the live view."""
+_SHORT = 20
+_LEAST_FOLD = 100_000
+
+Page = tuple[str, str]
+"""HTML, and plain text."""
+
+
+def bundle(page: Page) -> JsonObject:
+    # Hosts typeset anything between two dollar signs, unless told not to.
+    return {
+        "text/html": f'<div class="cellside-transcript tex2jax_ignore mathjax_ignore">{page[0]}</div>',
+        "text/plain": page[1],
+    }
+
+
+def whole(messages: tuple[Message, ...], pictures: Pictures) -> JsonObject:
+    """For a chat that will not change again."""
+    from .export.html_thread import styles
+
+    start = max(0, len(messages) - MOST_MESSAGES)
+    html, text = _joined([_omission(start), *(_draw(pictures.of(m)) for m in messages[start:])])
+    return bundle((f"<style>{styles('transcript.css')}</style>{html}", text))
+
+
+class Transcript:
+    def __init__(self, session: Session, pictures: Pictures, kernel: Kernel, widget: Any) -> None:
+        self._session, self._pictures, self._kernel, self._widget = session, pictures, kernel, widget
+        self._publisher = current_shell().display_pub
+        self._name = f"cellside-{widget.model_id}"
+        widget.add_class(self._name)
+        self._lock = threading.RLock()
+        self._drawn: dict[str, tuple[Message, Page]] = {}
+        self._sent: dict[str, Page] = {}
+        self._start = 0
+        self._earlier: tuple[Message, ...] = ()
+        self._spent = 0
+        self._published: object = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._is_shown = self._shown_in_cell = self._unseen = False
+        self._displayed: list[str] = []
+        kernel.events.register("post_run_cell", self._after_cell)
+        if hasattr(self._publisher, "register_hook"):
+            self._publisher.register_hook(self._note_display)
+        engine().call(session.watchers.append, self._changed)
+
+    def show(self) -> None:
+        """Add the outputs to the running cell. They start empty, so that the live view needn't wait."""
+        if current_sink() is not None:
+            return  # Inside a tool, whose card is what gets kept.
+        with self._lock:
+            self._sent = {}
+            for which in ("earlier", "recent"):
+                self._publish(which, ("", ""), update=False)
+            self._is_shown = self._shown_in_cell = True
+        engine().post(self._schedule, _SOON if len(self._session.thread.branch) <= _SHORT else _AFTER_OPENING)
+
+    def close(self) -> None:
+        engine().call(self._session.watchers.remove, self._changed)
+        self._kernel.events.unregister("post_run_cell", self._after_cell)
+        if hasattr(self._publisher, "unregister_hook"):
+            self._publisher.unregister_hook(self._note_display)
+        self._update()
+        self._is_shown = False
+
+    def _note_display(self, message: JsonObject) -> JsonObject:
+        if view := message["content"].get("data", {}).get(WIDGET_VIEW):
+            self._displayed.append(view["model_id"])
+        return message
+
+    def _after_cell(self, result: Any) -> None:
+        displayed, self._displayed = self._displayed, []
+        if not self._shown_in_cell and result is not None:
+            # `chat.widget` in a box: nothing tells a widget that it is displayed.
+            value = result.result if hasattr(result.result, "model_id") else None
+            if self._widget in reachable([value, *map(find_widget, displayed)]):
+                self.show()
+        self._shown_in_cell = False
+        # A headless run names no cell, and hears only what is sent before the cell ends.
+        if not getattr(getattr(result, "info", None), "cell_id", None):
+            self._session.painter.flush()
+            engine().call(lambda: None)
+            with self._lock:
+                if self._unseen:
+                    self._sent = {}
+                self._update()
+                self._unseen = False
+
+    def _changed(self, message: Message | None) -> None:
+        published = self._session.published
+        if published is not self._published and not published.is_running:
+            self._published = published
+            self._schedule(_SOON)
+
+    def _schedule(self, delay: float) -> None:
+        def start() -> None:
+            self._timer = None
+            threading.Thread(target=self._update, name="cellside-transcript", daemon=True).start()
+
+        if self._timer is None and self._is_shown:
+            self._timer = asyncio.get_running_loop().call_later(delay, start)
+
+    def _update(self) -> None:
+        try:
+            with self._lock:
+                if self._is_shown:
+                    self._send(self._session.thread.branch)
+        except Exception:
+            log.exception("The notebook's transcript could not be updated")
+
+    def _send(self, branch: tuple[Message, ...]) -> None:
+        split = self._start + len(self._earlier)
+        intact = len(branch) >= split and all(map(is_, branch[self._start : split], self._earlier))
+        # Moving the recent messages over pays once resending them has cost as much as sending everything.
+        if not (intact and "earlier" in self._sent) or self._spent > max(
+            _LEAST_FOLD, len(self._sent["earlier"][0])
+        ):
+            self._start, split = max(0, len(branch) - MOST_MESSAGES), max(0, len(branch) - 2)
+            self._earlier, self._spent = branch[self._start : split], 0
+            self._drawn = {m.id: self._drawn[m.id] for m in branch[self._start :] if m.id in self._drawn}
+            self._publish("earlier", _joined([_omission(self._start), *map(self._page, self._earlier)]))
+        self._publish("recent", _joined([*map(self._page, branch[split:])]))
+
+    def _page(self, message: Message) -> Page:
+        still = self._pictures.of(message)
+        if message.id not in self._drawn or self._drawn[message.id][0] is not still:
+            self._drawn[message.id] = still, _draw(still)
+        return self._drawn[message.id][1]
+
+    def _publish(self, which: str, page: Page, *, update: bool = True) -> None:
+        if update and self._sent.get(which) == page:
+            return
+        if update:
+            self._sent[which], self._unseen = page, True
+            self._spent += len(page[0]) if which == "recent" else 0
+        html = f'<div class="{self._name}-kept">{page[0]}</div>'
+        if which == "earlier":
+            html = f"<style>{self._styles(update)}</style>{html}"
+        display_id = f"{self._name}-{which}"
+        self._publisher.publish(bundle((html, page[1])), transient={"display_id": display_id}, update=update)
+
+    def _styles(self, filled: bool) -> str:
+        live, kept = f"body:has(.{self._name} .cellside, .{self._name}.cellside)", f".{self._name}-kept"
+        hiding = f"{live} {kept}, {live} .jp-OutputArea-child:has({kept}) {{ display: none; }}"
+        if not filled:
+            return hiding
+        from .export.html_thread import styles
+
+        # With no kernel, JupyterLab leaves a bare line of text where the widget was.
+        dead = f'.jp-OutputArea-child:has(+ * {kept}) > [data-mime-type="{WIDGET_VIEW}"]:not(:has(*))'
+        return f"{hiding}\n{dead} {{ display: none; }}\n{styles('transcript.css')}"
+
+
+def _omission(count: int) -> Page:
+    note = f"{count:,} earlier messages are left out here. chat.export() writes them all."
+    return (f'<p class="ct-note">{note}</p>', note) if count else ("", "")
+
+
+def _joined(pages: list[Page]) -> Page:
+    return "\n".join(html for html, _ in pages if html), "\n\n".join(text for _, text in pages if text)
+
+
+def _draw(message: Message) -> Page:
+    from .export import html_thread, wording
+
+    if message.role == "system":
+        return "", ""
+    lines = [
+        part.text if part.type == "text" else f"[{part.name}: {wording.state(part)}]"
+        for part in message.parts
+        if part.type == "text" or part.type == "tool-call"
+    ]
+    text = f"{wording.speaker(message)}: " + "\n".join(lines)
+    return encodable(html_thread.message_html(message)), encodable(text)
