@@ -146,4 +146,10 @@ def _result(value: object) -> Any:
 
 def _draw_run(call: ToolCall) -> object:
     code = ui.Code(str(call.args.get("code", "")), "python")
-    return [code, call.artifact]
+    if call.traceback:
+        return [code, ui.Box(ui.Code(call.traceback.rstrip(), "traceback"), tone="danger", padding=1)]
+    if call.status == "running":
+        return [code, ui.Progress(label="Running") if call.timing else None]
+    denied = call.approval is not None and call.approval.approved is False  # Its receipt says so.
+    failed = call.settled and not call.done and not denied
+    return [code, ui.Caption(call.preview) if failed else call.artifact]

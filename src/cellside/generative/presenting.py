@@ -132,8 +132,10 @@ class _Layouts:
         if not self.asks:
             return tree
         if call.can_answer:
-            return [tree, ui.Button("Decline", variant="ghost", on_click=state.decline)]
-        return [tree, ui.Caption(_receipt(call.result)) if call.done else None]
+            decline = ui.Button("Decline", variant="ghost", on_click=state.decline)
+            return [tree, ui.Row(ui.Caption("Waiting for your answer"), ui.Spacer(), decline)]
+        receipt = ui.Row(ui.Icon("check", tone="success"), ui.Caption(_receipt(call.result)), gap=1)
+        return [tree, receipt if call.done else None]
 
 
 class _CallState:
