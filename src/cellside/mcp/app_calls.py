@@ -1,0 +1,54 @@
+"""A call that an app makes. It takes the same path as one made by hand, gate included."""
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..engine import turns
+from ..engine.session import Session
+from ..thread.base import JsonObject
+from .content import error_result
+from .pages import is_visible
+
+if TYPE_CHECKING:
+    from .server import Entry, Server
+
+
+class AppCall:
+    """Made on the engine's loop. `task` gives the result as the server sent it."""
+
+    def __init__(self, server: "Server", entry: "Entry", session: Session, args: JsonObject) -> None:
+        self._server, self._entry, self._session, self._args = server, entry, session, args
+        self.waiting: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        """The tool's name, once the call needs a person."""
+        # Apps poll their private tools. With no gate to show, a row for each would bury the chat.
+        unseen = entry.tool.needs_approval is False and not is_visible(entry.listed, "model")
+        self.task = asyncio.create_task(self._unseen() if unseen else self._shown())
+
+    async def _unseen(self) -> JsonObject:
+        tool = self._entry.tool
+        try:
+            async with asyncio.timeout(tool.timeout):
+                return await self._server.call(self._entry.listed["name"], self._args, None)
+        except TimeoutError:
+            return error_result(f"{tool.name} took over {tool.timeout:g} s, and was interrupted.")
+
+    async def _shown(self) -> JsonObject:
+        session, entry, results = self._session, self._entry, list[JsonObject]()
+        # The chat's own copy, which may be prefixed, disabled or overridden.
+        tool = next((t for t in session.agent.tools.values() if t.look is entry.tool.look), entry.tool)
+        if tool.kind == "mcp":
+            body = self._server.body(entry.listed["name"], keep_raw=False, on_result=results.append)
+            tool = replace(tool, function=body)
+        tool = replace(tool, mcp={**(tool.mcp or {}), "from_app": True})
+        ticket = await turns.call(session, tool, self._args)
+        assert ticket.run is not None
+        try:
+            await session.until(lambda: ticket.over or ticket.waits)
+            if not ticket.over:
+                self.waiting.set_result(tool.name)
+            await ticket.run.ended.wait()
+        finally:
+            ticket.run.end("cancelled")  # A gate must not stay open for an app that has stopped waiting.
+        call = ticket.run.message.tool_calls[0]
+        return results[0] if results else {**error_result(call.preview), "isError": not call.done}

@@ -1,0 +1,185 @@
+"""Reading the `mcpServers` files that desktop clients and editors keep."""
+
+import difflib
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from ..tools.sources import SourceStatus, ToolSource
+from ..tools.tool import Tool
+from .address import Address, Transport, address_of
+from .catalog import Choices, ServerOptions, hint, portable_names
+from .secrets import Named
+from .server import Server, check_installed
+
+_SECTIONS = ("mcpServers", "servers")
+_URL_KEYS = ("url", "serverUrl", "httpUrl")
+_KEYS = ("command", "args", "env", "cwd", "headers", "type", "transport", "disabled", "enabled", *_URL_KEYS)
+_FILTER_KEYS = ("includeTools", "excludeTools", "disabledTools")
+_OTHERS_KEYS = {"transportType", "enabledTools", "allowedTools", "comment"}
+_TYPES: dict[str, Transport] = {"stdio": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse"}
+_STRING = r'"(?:\\.|[^"\\\n])*"'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.S)
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
+_VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w-]+)(?::-([^}]*))?\}")
+
+
+def mcp_servers(config_path: str | os.PathLike[str], **options: Unpack[ServerOptions]) -> list[ToolSource]:
+    """The servers of a JSON config file, for `tools=`. A faulty entry becomes a notice in the chat.
+
+    The options are `mcp_server`'s, and apply to each. In `prefix`, "{name}" stands for the server's name.
+    """
+    check_installed()
+    if not isinstance(config_path, str | os.PathLike):
+        raise TypeError(f"mcp_servers takes the path of a JSON file, not a {type(config_path).__name__}.")
+    path, prefix = Path(config_path).expanduser(), str(options.get("prefix") or "")
+    shared = Choices.of({**options, "prefix": prefix.replace("{name}", "name")})
+    # An editor's config belongs to the project that holds its settings folder.
+    folder = path.resolve().parent
+    folder = folder.parent if folder.name in (".vscode", ".cursor") else folder
+    servers: list[ToolSource] = []
+    for name, entry in _entries(path).items():
+        try:
+            if _is_enabled(entry):
+                own = prefix.replace("{name}", portable_names([name], "")[name][:32])
+                choices = replace(_filtered(shared, entry), prefix=own, shared=True)
+                servers.append(Server(_address(entry, folder), name, choices))
+        except (TypeError, ValueError) as error:
+            servers.append(Unusable(name, f"The MCP server {name!r} in {path.name} can't be used. {error}"))
+    return servers
+
+
+class Unusable(ToolSource):
+    """A faulty entry. It has no tools, and says why."""
+
+    def __init__(self, name: str, detail: str) -> None:
+        self.name = name
+        self._status = SourceStatus(name=name, state="failed", detail=detail)
+
+    def __repr__(self) -> str:
+        return f"<MCP server {self.name!r}, failed: {self._status.detail}>"
+
+    def tools(self) -> Sequence[Tool]:
+        return ()
+
+    def status(self) -> SourceStatus:
+        return self._status
+
+    async def refresh(self) -> None:
+        """Only reading the file again can mend it."""
+
+    def acquire(self) -> None:
+        """There is nothing to hold."""
+
+    def release(self) -> None:
+        """There is nothing to let go."""
+
+
+def _entries(path: Path) -> Mapping[str, Any]:
+    config = _parse(path)
+    if isinstance(config, dict):
+        for section in _SECTIONS:
+            if isinstance(config.get(section), dict):
+                entries: Mapping[str, Any] = config[section]
+                return entries
+        for close in difflib.get_close_matches(_SECTIONS[0], config.keys() - _SECTIONS, 1):
+            raise ValueError(f"{path} has the key {close!r}. It should be 'mcpServers'.")
+    raise ValueError(f'{path} lists no servers. It should look like {{"mcpServers": {{"name": {{...}}}}}}.')
+
+
+def _parse(path: Path) -> Any:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no MCP config file at {path.absolute()}.")
+    data = path.read_bytes()
+    try:
+        text = data.decode(json.detect_encoding(data))
+        # Editors allow comments and last commas. Blanks take their place, so that positions stay true.
+        for pattern in (_COMMENT, _LAST_COMMA):
+            text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+        return json.loads(text)
+    except UnicodeDecodeError:
+        fault = "is not in UTF-8. Save it in that encoding."
+    except json.JSONDecodeError as error:
+        fault = f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+        if "escape" in error.msg:
+            fault += " Write each backslash of a path twice."
+        elif text[error.pos : error.pos + 1] in ("'", "“", "”"):
+            fault += ' JSON takes only straight double quotes (").'
+    # Outside the handlers, because those errors hold the whole file.
+    raise ValueError(f"{path} {fault}")
+
+
+def _is_enabled(entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        raise TypeError('It should be an object with "command" or "url".')
+    if entry.get("disabled") or entry.get("enabled") is False:
+        return False
+    known = (*_KEYS, *_FILTER_KEYS)
+    # Other clients keep settings of their own here, so only a near miss counts as a typo.
+    for key in sorted(entry.keys() - known - _OTHERS_KEYS):
+        if key == "envFile":
+            raise ValueError('envFile is not read. Put "${NAME}" in env, and set NAME for the kernel.')
+        for close in difflib.get_close_matches(key.lower(), known, 1, 0.74):
+            raise ValueError(f"It has the key {key!r}. Did you mean {close!r}?")
+    return True
+
+
+def _filtered(choices: Choices, entry: Mapping[str, Any]) -> Choices:
+    """What the file hides stays hidden."""
+    for key in _FILTER_KEYS:
+        if not isinstance(entry.get(key, []), list):
+            raise TypeError(f"{key} is a list of tool names.")
+    include = choices.include
+    if "includeTools" in entry:
+        include = frozenset(entry["includeTools"]) if include is None else include & {*entry["includeTools"]}
+    hidden = {*entry.get("excludeTools", ()), *entry.get("disabledTools", ())}
+    return replace(choices, include=include, exclude=choices.exclude | hidden)
+
+
+def _address(entry: Mapping[str, Any], folder: Path) -> Address:
+    expanded: list[Named] = []
+
+    def lookup(match: re.Match[str]) -> str:
+        source, name, default = match.groups()
+        if name in ("workspaceFolder", "userHome"):
+            return str(folder if name == "workspaceFolder" else Path.home())
+        if source == "input":
+            raise ValueError(
+                f"{match[0]} asks an editor for a value. Use an environment variable: ${{NAME}}."
+            )
+        if not os.environ.get(name) and default is not None:
+            return default
+        if name not in os.environ:
+            raise ValueError(f"It uses the environment variable {name}, which is not set for the kernel.")
+        expanded.append((name, os.environ[name]))
+        return os.environ[name]
+
+    def expand(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: expand(item) for key, item in value.items()}
+        return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
+
+    url, command = next((entry[key] for key in _URL_KEYS if key in entry), None), entry.get("command")
+    args, kind = entry.get("args") or [], entry.get("type") or entry.get("transport")
+    if (url is None) == (command is None) or not isinstance(url or command, str):
+        raise ValueError('It needs one of "command" and "url", as a string.')
+    if not isinstance(args, list) or not all(isinstance(arg, str | int | float) for arg in args):
+        raise TypeError('"args" is a list of strings.')
+    transport = _TYPES.get(re.sub("[-_]", "", str(kind).lower()))
+    if kind and transport is None:
+        raise ValueError(f"Its type is {kind!r:.40}, not stdio, http or sse.{hint(str(kind), _TYPES)}")
+    if url and "://" not in (url := expand(url)):
+        raise ValueError('"url" should start with http:// or https://.')
+    cwd = entry.get("cwd") and os.path.expanduser(expand(str(entry["cwd"])))
+    address = address_of(
+        url or [expand(str(word)) for word in [command, *args]],
+        env=None if url else expand(entry.get("env")),
+        cwd=None if url else folder / (cwd or "."),
+        headers=expand(entry.get("headers")),
+        transport=transport,
+    )
+    return replace(address, expanded=tuple(expanded))

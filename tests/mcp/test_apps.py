@@ -1,0 +1,100 @@
+"""The kernel's side of apps. The requests are those that the view sends for a page."""
+
+import asyncio
+import itertools
+import json
+
+import pytest
+
+from cellside import ui
+from tests.support.chats import offered, scripted, settled, texts_sent, until, use
+
+tickets = itertools.count()
+
+
+async def app_of(chat):
+    """Has the model show the board, and gives what sends its requests."""
+    [call] = (await chat.ask("Go")).tool_calls
+    [node] = chat.messages[-1].tool_calls[0].card.nodes
+
+    async def ask(method, ticket=None, **params):
+        payload = {"method": method, "params": params, "ticket": ticket or str(next(tickets))}
+        return await call.actions.canvas.invoke(node["$action"], payload)
+
+    return ask
+
+
+def board(*tools):
+    return scripted(use("board", topic="chess"), "Shown", "Next", "Last", tools=tools)
+
+
+async def test_the_page_and_the_private_parts_reach_the_app_alone(toolbox):
+    ask = await app_of(chat := board(toolbox()))
+    assert "<p>Board</p>" in (await ask("page"))["html"]
+    assert (await ask("result"))["_meta"]["private"] == "for the app"
+    assert "move" not in offered(chat) and "board" in offered(chat)
+    elsewhere = json.dumps([texts_sent(chat), chat.model.requests[-1].tools, chat.widget.describe()])
+    assert "Board on chess" in elsewhere
+    assert not any(text in elsewhere for text in ["for the app", "<p>", "ui://"])
+
+
+async def test_a_named_renderer_beats_the_app_and_the_app_beats_the_fallback(toolbox):
+    chat = scripted(tools=[toolbox()])
+    chat.renderers.tool("*", lambda call: ui.Text("Fallback"))
+    assert (await chat.call("board")).card.nodes[0]["$type"] == "App"
+    chat.renderers.tool("board", lambda call: ui.Text("Mine"))
+    assert (await chat.call("board")).card.nodes[0]["text"] == "Mine"
+
+
+async def test_an_app_is_not_shown_before_its_gate_has_passed(toolbox):
+    chat = board(toolbox(needs_approval=True))
+    chat.send("Go")
+    assert (await settled(chat)).card is None
+    chat.pending[0].respond_to_approval(True)
+    assert (await settled(chat)).card.nodes[0]["input"] == {"topic": "chess"}
+
+
+async def test_an_app_calls_only_what_is_meant_for_it_and_allowed_in_its_chat(toolbox):
+    ask = await app_of(chat := board(toolbox(include=["board", "for_model", "erase", "history"])))
+    for name in ["for_model", "large"]:
+        with pytest.raises(ValueError, match=f"no tool '{name}' for its apps"):
+            await ask("call", name=name)
+    chat.tools.disable("erase")
+    refused = (await ask("call", name="erase", arguments={"what": "it"}))["result"]
+    assert refused["isError"] and "is disabled" in refused["content"][0]["text"]
+    rows = len(chat.messages)
+    assert not (await ask("call", name="move", arguments={"to": 1}))["result"]["isError"]
+    assert len(chat.messages) == rows
+    assert (await chat.call("history")).result == ["move 1"]
+
+
+async def test_an_apps_call_of_its_own_tool_draws_no_second_app(toolbox):
+    ask = await app_of(chat := board(toolbox()))
+    assert (await ask("call", name="board"))["result"]["structuredContent"] == {"cells": 9}
+    assert (await settled(chat)).card is None
+
+
+async def test_an_app_cannot_open_gates_without_end_and_can_take_one_back(toolbox):
+    ask = await app_of(chat := board(toolbox(needs_approval={"board": False, "history": False})))
+    calls = [ask("call", f"t{n}", name="move", arguments={"to": n}) for n in range(8)]
+    assert await asyncio.gather(*calls) == [{"waiting": "move"}] * 8
+    with pytest.raises(ValueError, match="8 calls under way"):
+        await ask("call", name="move", arguments={"to": 9})
+    await ask("cancel", "t0")
+    await until(lambda: len(chat.pending) == 7)
+    chat.stop()
+    assert (await ask("outcome", "t1"))["result"]["isError"]
+    assert (await chat.call("history")).result == []
+
+
+async def test_context_goes_once_to_the_model_of_its_own_conversation(toolbox):
+    ask = await app_of(chat := board(server := toolbox()))
+    await ask("context", content=[{"type": "text", "text": "Stale"}])
+    await ask("context", content=[{"type": "text", "text": "White"}], structuredContent={"turn": 2})
+    await chat.ask("Whose turn?")
+    assert 'The app of board reports: White\n{"turn": 2}' in texts_sent(chat)[-1]
+    assert "Stale" not in texts_sent(chat)[-1]
+    await (other := scripted("Hi", tools=[server])).ask("Hello")
+    chat.clear()
+    await chat.ask("Afresh")
+    assert (texts_sent(other), texts_sent(chat), offered(chat)) == (["Hello"], ["Afresh"], offered(other))

@@ -1,0 +1,107 @@
+"""Config files, as people save them."""
+
+import codecs
+import json
+
+import pytest
+
+from cellside import mcp_servers
+from tests.mcp.launch import UNRULY, started
+from tests.support.chats import offered, scripted
+
+GOOD = {"command": UNRULY[0], "args": UNRULY[1:]}
+TEXT = json.dumps({"mcpServers": {"good": GOOD}}, indent=2)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, **options):
+        content = json.dumps({"mcpServers": content}) if isinstance(content, dict) else content
+        (path := tmp_path / "mcp.json").write_bytes(content.encode() if isinstance(content, str) else content)
+        return mcp_servers(path, **options)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        codecs.BOM_UTF8 + TEXT.replace("\n", "\r\n").encode(),
+        TEXT.encode("utf-16"),
+        TEXT.replace("mcpServers", "servers"),
+        '// "Mine"\n' + TEXT.replace("]", '], /* a, } */ "note": "http://a, ]", "autoApprove": ["pid"],'),
+    ],
+    ids=["mark and CRLF", "UTF-16", "servers", "comments, a last comma and another client's keys"],
+)
+async def test_a_saved_file_loads_and_its_server_runs_beside_it(load, tmp_path, content):
+    [server] = load(content)
+    await server.connect()
+    assert {tool.name: tool.needs_approval for tool in server.tools()}["pid"] is True
+    assert (server.name, len(started(tmp_path))) == ("good", 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"mcpServers": {\n "a": {"env": {"K": "hush"}\n "command": "b"}}}', "line 3, column 2"),
+        ('{"mcpServers": {"a": {"command": "C:\\Users\\hush"}}}', "each backslash"),
+        ("{“mcpServers”: {}}", "straight double quotes"),
+        ('{"mcpServers": {"é": {}}}'.encode("latin-1"), "not in UTF-8"),
+        ('{"mcpservers": {}}', "has the key 'mcpservers'"),
+        ("[]", "lists no servers"),
+        ("", "line 1"),
+    ],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(load, content, message):
+    with pytest.raises(ValueError, match=f"mcp.json .*{message}") as raised:
+        load(content)
+    assert "hush" not in str(raised.value) and raised.value.__context__ is None
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(FileNotFoundError, match="no MCP config file at"):
+        mcp_servers(tmp_path / "none.json")
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"comand": "a"}, "Did you mean 'command'?"),
+        ({"command": "a", "arg": []}, "Did you mean 'args'?"),
+        ({"command": "a", "disable": True}, "Did you mean 'disabled'?"),
+        ({"URL": "http://host"}, "Did you mean 'url'?"),
+        ({"command": "a", "args": "--key hush"}, '"args" is a list'),
+        ({"command": "a", "env": ["K=hush"]}, "env maps names"),
+        ({"command": "a", "env": {"K": "${NO_SUCH_VARIABLE}"}}, "NO_SUCH_VARIABLE, which is not set"),
+        ({"command": "a", "env": {"K": "${input:key}"}}, "asks an editor"),
+        ({"url": "host/hush"}, "should start with http"),
+        ({"url": "http://host", "type": "htp"}, "Did you mean 'http'?"),
+        ({}, 'one of "command" and "url"'),
+        ("npx hush", "should be an object"),
+    ],
+)
+def test_a_faulty_entry_names_its_server_and_the_cause(load, entry, message):
+    [server] = load({"typo": entry})
+    status = server.status()
+    assert status.state == "failed" and "'typo' in mcp.json" in status.detail and message in status.detail
+    assert "hush" not in repr(server)
+
+
+async def test_the_other_entries_work_with_their_own_prefixes_and_filters(load):
+    entries = {
+        "my files": {**GOOD, "disabledTools": ["die", "fail"]},
+        "typo": {"comand": "a"},
+        "b": {**GOOD, "type": "stdio", "includeTools": ["pid", "echo"]},
+        "off": {**GOOD, "disabled": True},
+    }
+    chat = scripted("Done", tools=load(entries, prefix="{name}_", exclude=["echo"]))
+    await chat.ask("Go")
+    assert offered(chat) == ["b_pid", "my_files_pid"]
+    assert [server.status().state for server in chat.tools.sources()] == ["ready", "failed", "ready"]
+
+
+async def test_variables_are_expanded_and_stay_secret(load, monkeypatch):
+    monkeypatch.setenv("MY_LOGIN", "hush")
+    [server] = load({"a": {**GOOD, "args": [UNRULY[1], "crash", "${env:MY_LOGIN}", "${UNSET:-usual}"]}})
+    with pytest.raises(ConnectionError, match=r"or \[hidden\] usual$"):
+        await server.connect()
