@@ -1,9 +1,10 @@
 """Files and Python objects as attachments: images, PDFs and text."""
 
 import base64
+import codecs
 import io
-import mimetypes
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,7 +13,19 @@ from .thread.parts import FilePart
 from .tools import visuals
 
 MAX_BYTES = 20 * 1024 * 1024
-_BINARY_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
+_SIGNATURES = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+    "application/pdf": rb"\s*%PDF-",
+}
+_BINARY_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
+# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
 _LARGEST_THUMBNAIL = 300_000
 _WHOLE_FRAME_CELLS = 5_000
 
@@ -47,16 +60,20 @@ def from_bytes(name: str, data: bytes) -> FilePart:
     check_size(name, len(data))
     if not data:
         raise ValueError(f"{name} is empty.")
-    media_type = "image/webp" if name.lower().endswith(".webp") else mimetypes.guess_type(name)[0]
-    if media_type in _BINARY_TYPES:
+    # By content, since providers refuse an image whose type is not the one declared.
+    media_type = next((kind for kind, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
+    if media_type:
         content = base64.b64encode(data).decode()
         is_small_image = media_type.startswith("image/") and len(data) <= _LARGEST_THUMBNAIL
         thumbnail = f"data:{media_type};base64,{content}" if is_small_image else None
         return FilePart(
             name=name, media_type=media_type, size=len(data), content=content, thumbnail=thumbnail
         )
+    if name.lower().endswith(_BINARY_SUFFIXES):
+        raise ValueError(f"{name} is damaged, or is not the kind of file that its name says.")
+    encoding = next((encoding for encoding, marks in _MARKS.items() if data.startswith(marks)), "utf-8-sig")
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+        text = io.TextIOWrapper(io.BytesIO(data), encoding=encoding).read()
         if "\0" in text:
             raise UnicodeError
     except UnicodeError:
@@ -64,6 +81,8 @@ def from_bytes(name: str, data: bytes) -> FilePart:
             f"{name} is not an image (PNG, JPEG, GIF, WebP), a PDF or UTF-8 text. "
             "If it is text, save it as UTF-8."
         ) from None
+    if not text.strip():
+        raise ValueError(f"{name} is empty.")
     return _from_text(name, text)
 
 

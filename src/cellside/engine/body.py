@@ -11,6 +11,7 @@ from ..thread.base import JsonObject
 from ..tools import results
 from ..tools.context import ToolContext
 from ..tools.results import Captured
+from .context_link import ContextLink
 from .execution import Execution
 from .guard import Guard, stepwise
 from .loop import engine
@@ -78,8 +79,8 @@ class Body:
         return isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling() > 0
 
     async def _drive(self) -> Any:
-        context = ToolContext(self._execution, can_await=self.function.is_async)
-        value = self.function.bind(self._execution.call.args, context)()
+        context = ToolContext(ContextLink(self._execution), can_await=self.function.is_async)
+        value = self.function.bind(self._execution.values, context)()
         if inspect.isasyncgen(value):
             return await self._drive_async_generator(value)
         if self.function.is_generator and inspect.isgenerator(value):

@@ -2,14 +2,17 @@
 
 import asyncio
 import contextlib
+import inspect
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future
+from contextvars import Context
 from typing import TypeVar
 
 from ..thread.base import JsonObject
 from ..thread.messages import ToolKind
 from ..tools import results
+from ..tools.tool import Tool
 from .body import Body, Outcome
 from .execution import Execution
 
@@ -17,15 +20,33 @@ T = TypeVar("T")
 
 _GRACE = 0.05
 """Seconds that an async tool gets to meet its cancellation at an await."""
+_POLICY_PATIENCE = 0.3
+"""Seconds for which an async policy may hold up the other calls of its step."""
 
 
-async def perform(execution: Execution) -> None:
-    """Take a prepared call to its end."""
+async def perform(executions: Sequence[Execution]) -> None:
+    """Take the calls of one step to their ends."""
+    preparations = {execution: execution.spawn(execution.prepare()) for execution in executions}
+    # All policies answer first, so that sync tools start in the model's order.
+    for execution, preparation in preparations.items():
+        if not inspect.iscoroutinefunction(execution.tool.needs_approval):
+            await _finished([preparation])
+    await _finished(preparations.values(), _POLICY_PATIENCE)
+    await _finished([e.spawn(_perform(e, prepared)) for e, prepared in preparations.items() if not e.closed])
+
+
+async def _finished(tasks: Iterable[asyncio.Task[None]], timeout: float | None = None) -> None:
+    if unfinished := [task for task in tasks if not task.done()]:
+        await asyncio.wait(unfinished, timeout=timeout)
+
+
+async def _perform(execution: Execution, prepared: Awaitable[None]) -> None:
     try:
+        await prepared
         await execution.gate.wait()
         if not execution.closed:
             execution.settle(await _EXECUTORS[execution.tool.kind](execution))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         execution.settle(results.failure(error))
     finally:
         execution.end("cancelled")
@@ -43,6 +64,7 @@ async def _begin(execution: Execution) -> None:
 
 
 async def _convert(execution: Execution, outcome: Outcome) -> JsonObject:
+    execution.stop_clock()
     where = execution.session.home.call if execution.tool.to_model_output else asyncio.to_thread
     return await where(lambda: outcome.fields(execution))
 
@@ -90,7 +112,10 @@ async def _backend(execution: Execution) -> JsonObject:
     executor = execution.tool.executor
     submit = executor.submit if isinstance(executor, Executor) else _in_new_thread
     try:
-        outcome = await _once_allowed(execution, lambda: asyncio.wrap_future(submit(job)))
+        # In a context of its own, so that a pool's thread keeps nothing of this call.
+        outcome = await _once_allowed(
+            execution, lambda: asyncio.wrap_future(submit(lambda: Context().run(job)))
+        )
     except asyncio.CancelledError:
         with contextlib.suppress(RuntimeError):  # Its loop has already closed.
             if cancel is not None:
@@ -119,17 +144,15 @@ async def _in_another_process(execution: Execution) -> JsonObject:
 
     function, executor = execution.tool.function, execution.tool.executor
     assert function is not None and isinstance(executor, Executor)
-    parcel = await asyncio.to_thread(remote.pack, function.bind(execution.call.args), executor)
+    parcel = await asyncio.to_thread(remote.pack, function.bind(execution.values), executor)
     await _begin(execution)
-    return await _convert(execution, Outcome(await remote.run_packed(parcel, executor)))
+    return await _convert(execution, await remote.run_packed(parcel, executor))
 
 
 async def _human(execution: Execution) -> JsonObject:
     shape = execution.tool.answer
     assert shape is not None
-    answer = await execution.wait_for_answer(shape, reason="tool-calls", form=shape.schema)
-    execution.executing = True  # So that a message sent right after the answer doesn't drop it.
-    return await _convert(execution, Outcome(answer))
+    return await _convert(execution, Outcome(await execution.asker.for_result(shape)))
 
 
 async def _on_engine(execution: Execution) -> JsonObject:
@@ -159,5 +182,15 @@ _EXECUTORS: dict[ToolKind, Callable[[Execution], Awaitable[JsonObject]]] = {
 }
 
 
-def can_run(kind: ToolKind) -> bool:
-    return kind in _EXECUTORS
+def unavailable(name: str, tool: Tool | None, tools: Mapping[str, Tool]) -> str | None:
+    """Why a call can't run, in words that help the model choose again."""
+    if tool is None:
+        cause = f"There is no tool named {name[:80]!r}."
+    elif not tool.enabled:
+        cause = f"The tool {name!r} is disabled."
+    elif tool.kind not in _EXECUTORS:
+        cause = f"The tool {name!r} has no body that can run here."
+    else:
+        return None
+    offered = [tool.name for tool in tools.values() if tool.is_offered and tool.kind in _EXECUTORS]
+    return f"{cause} Available tools: {', '.join(offered) or 'none'}."

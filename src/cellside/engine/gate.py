@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..thread.approval import ALLOWING_KINDS, Approval, ApprovalError, Option
-from ..thread.base import new_id
+from ..thread.base import JsonObject, new_id
 from ..tools import results
 from ..tools.approvals import asks_the_same, decide, is_lasting, request_for
 from ..tools.parameters import Arguments
@@ -94,26 +94,24 @@ class Gate:
         assert execution.call.approval is not None
         outcome = decide(execution.call.approval, edited=args is not None, **response)
         if args is not None and outcome.approved:
-            arguments = self._edited(args, whole)
+            raw, arguments = self._edited(args, whole)
             if arguments.json != execution.call.input:
-                execution.update(values=arguments.values, input=arguments.json)
+                execution.take(raw, arguments)
                 outcome, self._unchecked_edit = outcome.but(edited=True), True
         option = outcome.option(outcome.option_id)
         if option and is_lasting(option) and ALLOWING_KINDS[option.kind] == outcome.approved:
             execution.session.remember(execution.tool.look, Remembered(execution.tool.name, option))
         self._close(outcome)
 
-    def _edited(self, args: Mapping[str, Any], whole: bool) -> Arguments:
+    def _edited(self, args: Mapping[str, Any], whole: bool) -> tuple[JsonObject, Arguments]:
         execution = self._execution
         if not isinstance(args, Mapping):
             raise ApprovalError(f"args= takes a dict of arguments, not {args!r:.80}.")
         raw = {**({} if whole else execution.raw_args), **as_json(dict(args))}
         try:
-            arguments = execution.tool.parameters.validate(raw)
+            return raw, execution.tool.parameters.validate(raw)
         except Exception as error:
             raise EditRefused(error) from None
-        execution.raw_args = raw
-        return arguments
 
     async def _verdict(self) -> object:
         execution = self._execution
@@ -164,8 +162,7 @@ def note_for_model(approval: Approval | None, arguments: object) -> str:
         key: answer.model_dump(exclude_defaults=True) for key, answer in (approval.answers or {}).items()
     }
     notes = [
-        approval.edited
-        and f"The user edited the arguments. The tool ran with: {results.read(arguments).text}",
+        approval.edited and f"The user edited the arguments to: {results.read(arguments).text}",
         option and approval.display == "select" and f"The user chose: {option.label or option.id}",
         approval.text and f"The user wrote: {approval.text}",
         answers and f"The user answered: {results.read(answers).text}",

@@ -31,13 +31,13 @@ class CallHandle(Drawable):
         self.touch()
 
     def add_result(self, call: ToolCall, value: Any) -> None:
-        engine().call(lambda: self._waiting("result", call).give_result(value))
+        engine().call(lambda: self._waiting("result", call).asker.give_result(value))
 
     def decline(self, call: ToolCall, reason: str | None) -> None:
-        engine().call(lambda: self._waiting("result", call).decline(reason))
+        engine().call(lambda: self._waiting("result", call).asker.decline(reason))
 
     def resume(self, call: ToolCall, value: Any) -> None:
-        engine().call(lambda: self._waiting("interrupt", call).resume(value))
+        engine().call(lambda: self._waiting("interrupt", call).asker.resume(value))
 
     def respond(self, call: ToolCall, **response: Any) -> None:
         engine().call(lambda: self._waiting("gate", call).gate.respond(**response))

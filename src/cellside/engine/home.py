@@ -19,10 +19,14 @@ class Home:
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop | None = None
         self._jobs: deque[Callable[[], object]] = deque()
+        self._parked: list[Callable[[], object]] = []
+        """Jobs that need a loop, and came up between two."""
         self._tasks: set[asyncio.Task[None]] = set()
 
     def adopt(self, loop: asyncio.AbstractEventLoop) -> None:
         self.loop = loop
+        while self._parked:
+            self._jobs.appendleft(self._parked.pop())
         if self._jobs:
             self._wake()
 
@@ -46,10 +50,13 @@ class Home:
                     outcome.set_exception(RuntimeError(repr(error)))
 
         def start() -> None:
-            if not outcome.cancelled():
-                task = asyncio.get_running_loop().create_task(work(), context=Context())
+            if self.loop is None or not self.loop.is_running():
+                self._parked.append(start)
+            elif not outcome.cancelled():
+                task = self.loop.create_task(work(), context=Context())
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
+                task.add_done_callback(lambda _: outcome.cancel())  # If its loop ended before it began.
                 outcome.add_done_callback(lambda _: self.post(task.cancel) if outcome.cancelled() else None)
 
         self.post(start)
@@ -62,7 +69,15 @@ class Home:
         return await self.run(work)
 
     def drain(self) -> None:
-        """On the notebook's thread: run what waits."""
+        """On the notebook's thread: run what waits. Anywhere else, leave it for that thread."""
+        with contextlib.suppress(RuntimeError):
+            if asyncio.get_running_loop() is self.loop:
+                return self._drain()
+        if self.loop is None or not self.loop.is_running():
+            self._drain()
+        return None
+
+    def _drain(self) -> None:
         while self._jobs:
             try:
                 self._jobs.popleft()()

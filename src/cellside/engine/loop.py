@@ -40,15 +40,19 @@ class Engine:
         """Run something quick on the loop, and wait for what it returns or raises."""
         if self.is_current:
             return function(*args, **kwargs)
-        outcome: Future[T] = Future()
+        # A bare lock, because Stop can break into this wait, and could leave a Future's own lock held.
+        done, outcome = threading.Lock(), Future[T]()
+        done.acquire()
 
         def run() -> None:
             try:
                 outcome.set_result(function(*args, **kwargs))
             except BaseException as error:
                 outcome.set_exception(error)
+            done.release()
 
         self.post(run)
+        done.acquire()
         return outcome.result()
 
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:

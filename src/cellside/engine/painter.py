@@ -3,7 +3,6 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..thread.parts import Card
@@ -30,19 +29,23 @@ class Drawable:
         self.tool = tool
         self.stale = False
         self._renderer: Renderer | None = None
+        self._canvases: list[Canvas] = []
         self._output = Throttle(self.pull_output)
 
     @property
     def part(self) -> Any:
         return self.place.get()
 
-    @cached_property
+    @property
     def canvas(self) -> Canvas:
-        return self.session.new_canvas(lambda: engine().post(self._output))
+        """Made on first use. Two threads may come at once, and both get the same one."""
+        if not self._canvases:
+            self._canvases.append(self.session.new_canvas(lambda: engine().post(self._output)))
+        return self._canvases[0]
 
     @property
     def has_canvas(self) -> bool:
-        return "canvas" in self.__dict__
+        return bool(self._canvases)
 
     def touch(self) -> None:
         """Something that a render function can see has changed."""

@@ -30,9 +30,9 @@ class StepReader:
 
     def __init__(self, run: "Run", tools: Mapping[str, Tool]) -> None:
         self.calls: dict[int, CallHandle] = {}
-        self.oversized: CallHandle | None = None
         self.finish: models.FinishReason = "stop"
         self._run, self._tools = run, tools
+        self._oversized: CallHandle | None = None
         self._external: dict[str, CallHandle] = {}
         self._sizes: dict[int, int] = defaultdict(int)
         self._pieces: dict[int, list[str]] = defaultdict(list)
@@ -44,19 +44,29 @@ class StepReader:
         breathed = time.monotonic()
         async with contextlib.aclosing(stream):
             async for event in stream:
-                if self._run.ended.is_set():  # The model swallowed its cancellation.
-                    raise asyncio.CancelledError
+                if self._run.ended.is_set():
+                    break
                 self._take(event)
-                if self.oversized:
+                if self._oversized:
                     break
                 if time.monotonic() - breathed > _LONGEST_TURN:
                     await asyncio.sleep(0)
                     breathed = time.monotonic()
+        if self._run.ended.is_set():  # The model swallowed its cancellation.
+            raise asyncio.CancelledError
         self.flush()
         self._run.update(progress=None)
         for handle in self._external.values():
             if not handle.part.settled:
                 handle.update(status="complete", timing=handle.part.timing.end())
+
+    def refusal(self, handle: CallHandle) -> str | None:
+        """Why a call can't run, if the step was broken off."""
+        if handle is self._oversized:
+            return f"The arguments are over the limit of {MAX_ARGUMENT_BYTES >> 20} MB. Send less at a time."
+        if self._oversized and not handle.part.args_text.strip():  # Its arguments may have been yet to come.
+            return "Another call's arguments were too long, which cut this one off. Send it again."
+        return None
 
     def flush(self) -> None:
         self._flush_soon.cancel()
@@ -134,7 +144,7 @@ class StepReader:
         if self._sizes[delta.index] > MAX_ARGUMENT_BYTES:
             self.flush()
             handle.update(args_text=handle.part.args_text[:2000])
-            self.oversized = handle
+            self._oversized = handle
         elif delta.args_text:
             self._append(handle.place.index, delta.args_text)
 

@@ -10,6 +10,8 @@ from typing import Any
 import cloudpickle
 
 from ..thread.base import new_id
+from ..tools.results import RemoteError
+from .body import Outcome
 
 
 class _Parcel:
@@ -33,6 +35,7 @@ def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
         import asyncio
         import inspect
         import pickle
+        import traceback
 
         import cloudpickle
 
@@ -48,9 +51,15 @@ def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
             started.set()
         try:
             value = pickle.loads(payload)()
-            return bytes(cloudpickle.dumps(asyncio.run(value) if inspect.iscoroutine(value) else value))
-        except (SystemExit, StopIteration) as error:  # Neither can pass through a future.
-            raise RuntimeError(f"The tool raised {error!r}.") from error
+            return bytes(
+                cloudpickle.dumps((asyncio.run(value) if inspect.iscoroutine(value) else value, None))
+            )
+        except BaseException as error:
+            # Sent as a result: an exception that the other side can't rebuild would break a whole pool.
+            summary = "".join(traceback.format_exception_only(error)).strip()
+            frames = error.__traceback__ and error.__traceback__.tb_next
+            lines = traceback.format_exception(type(error), error, frames)
+            return pickle.dumps((None, (summary, "".join(lines))))
 
     try:
         payload = cloudpickle.dumps(call)
@@ -62,13 +71,16 @@ def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
     return _Parcel(functools.partial(run, payload, f"cellside-{new_id()}"))
 
 
-async def run_packed(parcel: Callable[[], bytes], executor: Executor) -> Any:
+async def run_packed(parcel: Callable[[], bytes], executor: Executor) -> Outcome:
     future = await asyncio.to_thread(executor.submit, parcel)
+    loop, over = asyncio.get_running_loop(), asyncio.Event()
+    future.add_done_callback(lambda _: loop.call_soon_threadsafe(over.set))
     try:
-        data = await asyncio.shield(asyncio.wrap_future(future))
+        await over.wait()
     except asyncio.CancelledError:
-        if future.cancelled():
-            raise RuntimeError("The executor cancelled the call.") from None
-        asyncio.get_running_loop().run_in_executor(None, future.cancel)  # Dask's blocks on the scheduler.
+        loop.run_in_executor(None, future.cancel)  # Dask's blocks on the scheduler.
         raise
-    return await asyncio.to_thread(pickle.loads, data)
+    if future.cancelled():
+        raise RuntimeError("The executor cancelled the call.")
+    value, failure = await asyncio.to_thread(pickle.loads, future.result())
+    return Outcome(value, failure and RemoteError(*failure))

@@ -15,11 +15,11 @@ from ..tools import results
 from ..tools.tool import Tool
 from ..tools.toolkit import Toolkit
 from .execution import Execution
-from .executors import can_run, perform
+from .executors import perform, unavailable
 from .handle import CallHandle
 from .painter import Drawable
 from .places import MessagePlace, PartPlace
-from .reader import MAX_ARGUMENT_BYTES, StepReader
+from .reader import StepReader
 
 if TYPE_CHECKING:
     from .session import Session
@@ -62,6 +62,10 @@ class Run:
         """Whether only a person can move it on."""
         return bool(self._open) and all(execution.waits for execution in self._open)
 
+    @property
+    def by_hand(self) -> bool:
+        return self.parent.run.by_hand if self.parent else self.message.by_hand
+
     def start(self, work: Coroutine[Any, Any, None]) -> None:
         self._task = asyncio.create_task(self._supervise(work))
         self._task.add_done_callback(lambda _: work.close())
@@ -75,36 +79,28 @@ class Run:
                 return self.end(reader.finish)
             if not reader.calls and reader.finish != "pause":
                 return self.end(None)
-            await self.execute(list(reader.calls.values()), tools, reader.oversized)
+            await self.execute(list(reader.calls.values()), tools, reader.refusal)
         return self.end("tool-calls")
 
     async def execute(
-        self, calls: list[CallHandle], tools: Mapping[str, Tool], oversized: CallHandle | None = None
+        self,
+        calls: list[CallHandle],
+        tools: Mapping[str, Tool],
+        refusal: Callable[[CallHandle], str | None] = lambda handle: None,
     ) -> None:
-        """Settle every call of a step. They are prepared in order, so sync tools also start in order."""
-        executions = []
+        """Settle every call of a step."""
         for handle in calls:
             handle.update(args_done=True)
-            tool = handle.tool
-            if handle is oversized:
-                cause = (
-                    f"The arguments are over the limit of {MAX_ARGUMENT_BYTES >> 20} MB. Send less at a time."
-                )
-            elif tool is None or not tool.enabled or not can_run(tool.kind):
-                cause = _unavailable(handle.part.name, tool, tools)
+            if cause := refusal(handle) or unavailable(handle.part.name, handle.tool, tools):
+                # A provider's own calls stay out of the history, but the model must read this refusal.
+                kind = "external" if handle.part.kind == "provider" else handle.part.kind
+                handle.update(status="complete", kind=kind, **results.refusal(cause))
+                self.refresh()
             else:
-                executions.append(execution := Execution(self, handle, tool))
+                assert handle.tool is not None
+                execution = Execution(self, handle, handle.tool)
                 self._open[execution] = self.session.executions[execution] = None
-                continue
-            handle.update(status="complete", **results.refusal(cause))
-        for execution in executions:
-            await execution.prepare()
-        tasks = []
-        for execution in executions:
-            if not execution.closed:
-                execution.task = asyncio.create_task(perform(execution))
-                tasks.append(execution.task)
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await perform(list(self._open))
         # Let a queued message take over before the model is asked again.
         self.session.advance()
         await asyncio.sleep(0)
@@ -242,14 +238,3 @@ def _as_model_error(error: BaseException) -> ModelError:
     wrapped = ModelError(f"The model raised {type(error).__name__}: {error}")
     wrapped.__cause__ = error
     return wrapped
-
-
-def _unavailable(name: str, tool: Tool | None, tools: Mapping[str, Tool]) -> str:
-    if tool is None:
-        cause = f"There is no tool named {name[:80]!r}."
-    elif not tool.enabled:
-        cause = f"The tool {name!r} is disabled."
-    else:
-        cause = f"The tool {name!r} has no body that can run here."
-    offered = [tool.name for tool in tools.values() if tool.is_offered and can_run(tool.kind)]
-    return f"{cause} Available tools: {', '.join(offered) or 'none'}."

@@ -3,7 +3,7 @@
 import asyncio
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from .canvas import CanvasFactory
 from .execution import Execution
 from .gate import Remembered
 from .handle import CallHandle
+from .holding import hold
 from .home import Home
 from .loop import engine
 from .painter import Drawable, Painter
@@ -83,7 +84,7 @@ class Session:
         self._open_thread(thread)
         self._tools_changed()
         changes.listen(self)
-        weakref.finalize(self, engine().post, _hold, self.sources, []).atexit = False
+        weakref.finalize(self, engine().post, hold, self.sources, None).atexit = False
 
     # Starting and ending runs.
 
@@ -123,6 +124,8 @@ class Session:
 
     def stop(self) -> None:
         """End everything now. Queued text still joins the thread, unanswered."""
+        for ticket in [ticket for ticket in self.queue if not (ticket.text or ticket.files)]:
+            self.withdraw(ticket.id)
         self._end_runs()
         self.advance()
         self._end_runs()
@@ -143,7 +146,7 @@ class Session:
         self.stop()
         self.closed = True
         self._close_canvases()
-        _hold(self.sources, [])
+        hold(self.sources, None)
         self.publish()
 
     def check_open(self) -> None:
@@ -205,7 +208,7 @@ class Session:
 
     async def ready_tools(self, toolkit: Toolkit) -> dict[str, Tool]:
         if sources := toolkit.sources():
-            self._hold_sources()
+            hold(self.sources, self.agent.tools)
             await asyncio.gather(*(source.refresh() for source in sources))
             for name in toolkit.collisions():
                 raise ModelError(f"Two tools are named {name!r}. Give the MCP server a prefix=.", "request")
@@ -218,16 +221,13 @@ class Session:
     def _tools_changed(self) -> None:
         if self.closed:
             return
-        self._hold_sources()
+        hold(self.sources, self.agent.tools)
         tools = self.agent.tools.snapshot()
         for drawable in self.drawables.values():
             if drawable.tool is None and isinstance(drawable, CallHandle) and drawable.part.settled:
                 drawable.tool = tools.get(drawable.part.name)
             drawable.check_renderer()
         self.changed()
-
-    def _hold_sources(self) -> None:
-        _hold(self.sources, list(dict.fromkeys(_all_sources(self.agent.tools, set()))))
 
     def _end_runs(self) -> None:
         for run in list(self.runs):
@@ -256,23 +256,3 @@ class Session:
         for drawable in drawables.values():
             if drawable.has_canvas:
                 self.home.post(drawable.canvas.close)
-
-
-def _all_sources(toolkit: Toolkit, seen: set[int]) -> Iterator[ToolSource]:
-    """Sub-agents' too. A sub-agent may hold itself."""
-    if id(toolkit) not in seen:
-        seen.add(id(toolkit))
-        yield from toolkit.sources()
-        for tool in toolkit.values():
-            if tool.agent:
-                yield from _all_sources(tool.agent.tools, seen)
-
-
-def _hold(held: list[ToolSource], wanted: list[ToolSource]) -> None:
-    for source in wanted:
-        if source not in held:
-            source.acquire()
-    for source in held:
-        if source not in wanted:
-            source.release()
-    held[:] = wanted

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..thread.history import without_turns
 from ..thread.messages import Message, Part
 from ..thread.parts import ContextPart, FilePart, TextPart
 from ..tools.shapes import as_json
@@ -147,13 +148,15 @@ def _news(session: Session, parent_id: str | None) -> Iterator[ContextPart]:
                 text = tool.context()
             except Exception as error:
                 text = f"Its state can't be read: {error!r}"
-            if text != next(_readings(session.thread.lineage(parent_id), tool.name), None):
+            branch = session.thread.lineage(parent_id)
+            sent = list(without_turns(branch, session.window.omitted(branch)))
+            if text != next(_readings(sent, tool.name), None):
                 yield ContextPart(name=tool.name, text=text)
 
 
 def _readings(branch: Sequence[Message], name: str) -> Iterator[object]:
     for message in reversed(branch):
-        for part in () if message.by_hand else reversed(message.parts):
+        for part in reversed(message.parts):
             if part.type == "context" and part.name == name:
                 yield part.text
             elif part.type == "tool-call" and part.name == name and part.done:

@@ -26,7 +26,7 @@ class ActionRequired(Exception):
 
 
 async def attend(session: Session, ticket: Ticket, probe: Probe, timeout: float | None = None) -> None:
-    """Return when the ticket's run is over. The clock is the engine's, since a tool may block the caller's."""
+    """Return when the ticket's run is over. The clock is the engine's: a tool may block the caller's."""
     try:
         async with asyncio.timeout(timeout):
             while not ticket.over:

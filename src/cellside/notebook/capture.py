@@ -1,5 +1,6 @@
 """Sinks: where the output of a tool, a render function or an Output widget inside one goes."""
 
+import weakref
 from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -16,6 +17,8 @@ from .redirect import Sink
 T = TypeVar("T")
 
 _MOST_IMAGES = 4
+_to_clear: weakref.WeakSet[Any] = weakref.WeakSet()
+"""Outputs that were cleared with `wait=True`. What replaces their content may come in a later block."""
 
 
 class _Sink:
@@ -95,7 +98,8 @@ class _OutputSink(_Sink):
         super().__init__(OutputLog(lambda: engine().post(throttle), _stream_output), outer.capture)
         self._output, self._outer = output, outer
         self._earlier = tuple(output.outputs)
-        self._drop_earlier = self._left = False
+        self._drop_earlier, self._left = output in _to_clear, False
+        _to_clear.discard(output)
 
     def clear(self, wait: bool) -> None:
         self._drop_earlier = True
@@ -109,6 +113,8 @@ class _OutputSink(_Sink):
             self.capture.error = error
             self.log.write("stderr", format_traceback(error))
         engine().call(self._send, last=True)
+        if self.log.clear_is_due or (self._drop_earlier and not self.log.read()):
+            _to_clear.add(output)
         return self._outer
 
     def _send(self, last: bool = False) -> None:

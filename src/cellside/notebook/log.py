@@ -3,6 +3,7 @@
 import itertools
 import re
 import threading
+from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,8 @@ from .displays import stream_node
 
 MOST_CHARACTERS = 1024 * 1024
 MOST_DISPLAYS = 100
+_MOST_ENTRIES = 2_000
+"""Each switch between stdout and stderr starts one, and each is an element in the page."""
 _CHUNK = 16 * 1024
 _ANSI = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 _OVERWRITTEN = re.compile(r"^[^\n]*\r(?=[^\n])", re.MULTILINE)
@@ -44,11 +47,11 @@ class OutputLog:
     ) -> None:
         self.dropped = 0
         self._on_change, self._text_item = on_change, text_item
-        self._entries: dict[int, Entry] = {}
+        self._entries: OrderedDict[int, Entry] = OrderedDict()
         self._numbers = itertools.count()
         self._last: Entry | None = None
         self._size = 0
-        self._clear_next = self._unread = False
+        self.clear_is_due = self._unread = False
         self._lock = threading.RLock()
 
     def write(self, name: str, text: str) -> None:
@@ -63,7 +66,7 @@ class OutputLog:
                 entry.size += len(piece)
                 entry.item = None
                 self._size += len(piece)
-            while self._size > MOST_CHARACTERS:
+            while self._size > MOST_CHARACTERS or len(self._entries) > _MOST_ENTRIES:
                 oldest = self._entries.pop(next(key for key, entry in self._entries.items() if entry.name))
                 self._size -= oldest.size
                 self.dropped += oldest.size
@@ -86,7 +89,7 @@ class OutputLog:
 
     def clear(self, wait: bool = False) -> None:
         with self._lock:
-            self._clear_next = True
+            self.clear_is_due = True
             if not wait:
                 self._clear_if_due()
                 self._changed()
@@ -105,8 +108,9 @@ class OutputLog:
         return entry
 
     def _clear_if_due(self) -> None:
-        if self._clear_next:
-            self._entries, self._last, self._size, self.dropped, self._clear_next = {}, None, 0, 0, False
+        if self.clear_is_due:
+            self._entries.clear()
+            self._last, self._size, self.dropped, self.clear_is_due = None, 0, 0, False
 
     def _changed(self) -> None:
         if not self._unread:

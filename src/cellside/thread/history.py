@@ -1,5 +1,6 @@
 """A branch as a model reads it, in OpenAI form."""
 
+import copy
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -75,7 +76,7 @@ def _call(call: ToolCall) -> JsonObject:
 
 def _result(call: ToolCall) -> ModelContent:
     content = NEVER_RAN if call.model_content is None else call.model_content
-    return content if isinstance(content, str) else [dict(piece) for piece in content]
+    return content if isinstance(content, str) else copy.deepcopy(content)
 
 
 def _content(message: Message) -> ModelContent:

@@ -43,7 +43,8 @@ class _Reader:
         elif role == "assistant":
             self._reply(item)
         elif role in ("user", "system", "developer"):
-            parts = _parts(item["content"])
+            if not (parts := _parts(item["content"])):
+                raise ValueError("its content is empty, which providers refuse.")
             self._append(Message(role="user" if role == "user" else "system", parts=parts))
         else:
             raise ValueError(f"the role {role!r} is none of user, assistant, tool and system.")
@@ -72,7 +73,7 @@ class _Reader:
         if entry is None:
             raise ValueError(f"no call just before it has the id {item['tool_call_id']!r}.")
         self._unanswered.remove(entry)
-        content, message = item["content"], self.messages[-1]
+        content, message = item["content"] or "", self.messages[-1]
         text = "\n\n".join(part.text for part in _parts(content) if part.type == "text")
         call = message.parts[entry[1]].but(
             status="complete", reason=None, has_result=True, stored=text, preview=text, model_content=content

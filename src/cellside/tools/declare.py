@@ -40,7 +40,7 @@ def tool(function: Body, /, **options: Unpack[ToolOptions]) -> Tool: ...
 def tool(**options: Unpack[ToolOptions]) -> Callable[[Body], Tool]: ...
 def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
     """Make a function a tool. It runs on the notebook's own thread, unless it has an `executor`."""
-    return _decorate("frontend" if options.get("executor") is None else "backend", function, options)
+    return _decorate("frontend", function, options)
 
 
 @overload
@@ -102,12 +102,24 @@ def agent_tool(
 def _decorate(kind: ToolKind, function: Body | None, options: ToolOptions) -> Any:
     if function is None:
         return lambda function: _decorate(kind, function, options)
+    if isinstance(function, Tool) and kind == "frontend":
+        return _redeclare(function, options)
     if not callable(function):
         raise TypeError(f"A tool is made from a function, not {function!r}. To name it, pass name=.")
     try:
         body = Function(function)
     except ValueError:
         raise TypeError(f"{function!r} has no signature. Wrap it in a function with type hints.") from None
+    if (inner := next((layer for layer in body.layers if isinstance(layer, Tool)), None)) is not None:
+        # Wrapping a tool must not drop its gate, or move it to another thread.
+        kept: ToolOptions = {
+            "needs_approval": inner.needs_approval,
+            "executor": inner.executor,
+            "timeout": inner.timeout,
+        }
+        options = kept | options
+    if kind == "frontend" and options.get("executor") is not None:
+        kind = "backend"
     name = options.get("name") or body.name
     _check(name, options)
 
@@ -129,6 +141,21 @@ def _decorate(kind: ToolKind, function: Body | None, options: ToolOptions) -> An
         look=_look(name, {key: options.get(key) for key in LookOptions.__annotations__}),
         answer=_answer(name, body) if kind == "human" else None,
     )
+
+
+def _redeclare(old: Tool, options: ToolOptions) -> Tool:
+    """The same tool, but for the options given."""
+    name = options.get("name") or old.name
+    _check(name, options)
+    changes: dict[str, Any] = {**options, "name": name}
+    given = _look(name, {key: changes.pop(key, None) for key in LookOptions.__annotations__})
+    changes["look"] = replace(old.look, **{key: value for key, value in vars(given).items() if value})
+    if (parameters := changes.pop("parameters", None)) is not None:
+        changes["parameters"] = given_parameters(parameters)
+    changes["provider_options"] = changes.get("provider_options") or old.provider_options
+    if old.kind in ("frontend", "backend"):
+        changes["kind"] = "frontend" if changes.get("executor", old.executor) is None else "backend"
+    return replace(old, **changes)
 
 
 def _parameters(
@@ -189,6 +216,8 @@ def _check(name: str, options: ToolOptions) -> None:
             f"Tool {name!r}: executor= takes 'thread' or a concurrent.futures.Executor, not {executor!r}. "
             "For Dask, pass client.get_executor()."
         )
+    if (converter := options.get("to_model_output")) is not None and not callable(converter):
+        raise TypeError(f"Tool {name!r}: to_model_output= takes a function of the call, not {converter!r}.")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise ValueError(f"Tool {name!r}: timeout= is a number of seconds above 0, not {timeout!r}.")
 
@@ -196,7 +225,7 @@ def _check(name: str, options: ToolOptions) -> None:
 def _refuse_unknown(name: str, options: Mapping[str, Any], known: type) -> None:
     if unknown := options.keys() - known.__annotations__.keys():
         raise TypeError(
-            f"Tool {name!r}: there is no option {min(unknown)}=. There are: {', '.join(known.__annotations__)}."
+            f"Tool {name!r}: {min(unknown)}= is no option. There are: {', '.join(known.__annotations__)}."
         )
 
 

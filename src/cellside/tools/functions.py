@@ -33,7 +33,7 @@ class Function:
 
     def __init__(self, call: Callable[..., Any]) -> None:
         self.call = call
-        self._layers = layers = _layers(call)
+        self.layers = layers = _layers(call)
         self.name: str = next(
             (layer.__name__ for layer in layers if getattr(layer, "__name__", "__call__") != "__call__"),
             type(call).__name__,
@@ -55,7 +55,7 @@ class Function:
 
     def resolve(self, annotation: Any) -> Any:
         """An annotation with its strings evaluated. One at a time, so that an unused one can't fail."""
-        inner = self._layers[-1]
+        inner = self.layers[-1]
         module = sys.modules.get(getattr(inner, "__module__", None) or "")
         names = getattr(inner, "__globals__", None) or (vars(module) if module else {})
         holder = types.SimpleNamespace(__annotations__={"value": annotation})

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, runtime_checkable
 
@@ -42,13 +42,24 @@ class ModelParameters:
     def validate(self, raw: JsonObject) -> Arguments:
         try:
             instance = self.model.model_validate_json(to_json(raw))
+            values = {
+                name: _listed(value) if name in instance.model_fields_set else value
+                for name, value in instance
+            }
         except ValidationError as error:
             raise Invalid.of(error) from None
         keys = {name: field.alias or name for name, field in self.model.model_fields.items()}
         return Arguments(
-            {self._names.get(name, name): value for name, value in instance},
-            {keys.get(name, name): as_json(value) for name, value in instance},
+            {self._names.get(name, name): value for name, value in values.items()},
+            {keys.get(name, name): as_json(value) for name, value in values.items()},
         )
+
+
+def _listed(value: Any) -> Any:
+    """pydantic gives an `Iterable` as a lazy iterator, which showing it would use up."""
+    if isinstance(value, Iterator) or type(value) is list:
+        return [_listed(item) for item in value]
+    return {key: _listed(item) for key, item in value.items()} if type(value) is dict else value
 
 
 class SchemaParameters:
@@ -128,6 +139,10 @@ def _field(function: Function, parameter: inspect.Parameter) -> tuple[Any, Any]:
         kind = kind | None
     if isinstance(default, FieldInfo):
         kind, default = Annotated[kind, default], parameter.empty
+    if type(default).__hash__ is None:
+        # pydantic would copy it, so a tool that changes its default list or table would change only a copy.
+        shown: Any = {"default": as_json(default)} if isinstance(default, list | dict | BaseModel) else None
+        return kind, Field(alias=parameter.name, default_factory=lambda: default, json_schema_extra=shown)
     named = Field(alias=parameter.name)
     return (Annotated[kind, named], ... if default is parameter.empty else default)
 

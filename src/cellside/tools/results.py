@@ -1,6 +1,7 @@
 """From what a tool returned or raised to what the person sees and the model reads."""
 
 import contextlib
+import copy
 import reprlib
 import traceback
 import warnings
@@ -9,6 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
 from ..thread.base import JsonObject, encodable
@@ -21,6 +23,7 @@ RESULT_LIMIT = 32_000
 _LEAST_OUTPUT = 2_000
 _MOST_IMAGES = 4
 _LARGEST_ARRAY = 10_000
+_SCALARS = frozenset([str, int, float, bool, type(None)])
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
@@ -49,6 +52,13 @@ class Captured:
 
 
 NOTHING_CAPTURED = Captured()
+
+
+class RemoteError(Exception):
+    """Stands for an exception in another process, by its summary and its traceback."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 def preliminary(returned: object) -> JsonObject:
@@ -90,8 +100,11 @@ def success(
 
 def failure(error: BaseException, captured: Captured = NOTHING_CAPTURED) -> JsonObject:
     """The fields of a call whose tool raised. The person sees the traceback; the model, type and message."""
-    summary = "".join(traceback.format_exception_only(error)).strip()
-    return {**refusal(summary, captured), "value": error, "traceback": format_traceback(error)}
+    if isinstance(error, RemoteError):
+        summary, lines = error.args
+    else:
+        summary, lines = "".join(traceback.format_exception_only(error)).strip(), format_traceback(error)
+    return {**refusal(summary, captured), "value": error, "traceback": lines[-RESULT_LIMIT:]}
 
 
 def refusal(cause: str, captured: Captured = NOTHING_CAPTURED) -> JsonObject:
@@ -157,7 +170,7 @@ def _is_content(value: object) -> bool:
 
 def _cut_pieces(pieces: list[JsonObject]) -> ModelContent:
     text = cut("\n\n".join(str(piece["text"]) for piece in pieces if piece["type"] == "text"))
-    return joined([text_piece(text)] * bool(text) + [piece for piece in pieces if piece["type"] != "text"])
+    return joined([text_piece(text)] * bool(text) + [copy.deepcopy(p) for p in pieces if p["type"] != "text"])
 
 
 @dataclass(frozen=True)
@@ -176,8 +189,8 @@ def read(value: Any) -> Reading:
     with contextlib.suppress(Exception):
         if visuals.is_visual(value):
             return _read_visual(value)
-        if not isinstance(value, Iterator):  # Reading one would use it up.
-            data = to_json(value, inf_nan_mode="strings", fallback=_plain)
+        if not isinstance(value, Iterator):
+            data = to_json(_unharmed(value), inf_nan_mode="strings", fallback=_plain)
             return Reading(data.decode(), stored=from_json(data))
     return Reading(_bounded_repr(value))
 
@@ -199,6 +212,17 @@ def _read_visual(value: Any) -> Reading:
     return Reading(f"A {type(value).__name__} is now shown to the user: {cut(detail, _LEAST_OUTPUT)}")
 
 
+def _unharmed(value: Any) -> Any:
+    """Ready for `to_json`, which would use up an iterator and write a pydantic model's NaN as null."""
+    if isinstance(value, dict):
+        return {key: item if type(item) in _SCALARS else _unharmed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [item if type(item) in _SCALARS else _unharmed(item) for item in value]
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True, fallback=_plain)
+    return _bounded_repr(value) if isinstance(value, Iterator) else value
+
+
 def _plain(value: Any) -> Any:
     """Something that JSON can hold, for a value inside a result."""
     if type(value).__module__ == "numpy" and hasattr(value, "tolist") and value.size <= _LARGEST_ARRAY:
@@ -210,4 +234,7 @@ def _bounded_repr(value: object) -> str:
     bounded = reprlib.Repr()
     bounded.maxother = bounded.maxstring = RESULT_LIMIT // 8
     bounded.maxlist = bounded.maxtuple = bounded.maxdict = bounded.maxset = 100
-    return encodable(bounded.repr(value))
+    try:
+        return encodable(bounded.repr(value))
+    except Exception:
+        return f"<{type(value).__name__} that can't be written out>"

@@ -52,12 +52,20 @@ def figure_of(value: Any) -> Any:
 
 
 def is_visual(value: object) -> bool:
+    """Never raises, whatever the value does when it is looked at: a list may even hold itself."""
+    try:
+        return _is_visual(value)
+    except Exception:
+        return False
+
+
+def _is_visual(value: object) -> bool:
     if type(value) in _PLAIN:
         return False
     if is_node(value) or figure_of(value) is not None:
         return True
     if isinstance(value, list | tuple):
-        return len(value) <= _MOST_ITEMS and any(is_visual(item) for item in value if item is not value)
+        return len(value) <= _MOST_ITEMS and any(map(_is_visual, value))
     if any(hasattr(type(value), method) for method in _RICH_METHODS):
         return True
     from narwhals.dependencies import is_into_dataframe, is_into_series

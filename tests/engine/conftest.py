@@ -1,0 +1,1 @@
+from tests.support.chats import tidy  # noqa: F401

@@ -1,0 +1,116 @@
+import asyncio
+
+import pytest
+
+from cellside import ScriptedModel, Toolkit, agent_tool, human_tool, tool, ui
+from cellside.models import TokenUsage
+from tests.support.chats import Mirror, opened, results_sent, scripted, settled, until, use
+
+
+def look(word: str):
+    return word.upper()
+
+
+def agent(*turns, name="helper", **options):
+    return agent_tool(name, "Helps.", model=ScriptedModel(turns), **options)
+
+
+async def test_the_conversation_nests_and_the_parent_reads_only_the_answer():
+    inner = ScriptedModel([["Let me see", use("look", word="a")], "It is A"])
+    helper = agent_tool("helper", "Helps.", model=inner, tools=[look], system="Be brief")
+    chat = scripted(use("helper", task="Find a"), "Done", tools=[helper], system="Outer")
+    chat.renderers.tool("look", lambda call: ui.Text("Inherited"))
+    view = Mirror(chat)
+    [call] = (await chat.ask("Go")).tool_calls
+    assert [entry["content"] for entry in inner.requests[0].messages] == ["Be brief", "Find a"]
+    assert results_sent(chat) == ["It is A"]
+    [nested] = call.messages[1].tool_calls
+    assert (nested.result, nested.parent_id) == ("A", call.id)
+    assert "Inherited" in str(nested.card.nodes)
+    view.check()
+
+
+async def test_it_uses_the_parents_model_by_default_and_usage_adds_up():
+    usage = TokenUsage(10, 1, cost=0.5)
+    turns = [[use("helper", task="x"), usage], ["Inner", usage], ["Outer", usage]]
+    chat = scripted(*turns, tools=[agent_tool("helper", "Helps.")])
+    reply = await chat.ask("Go")
+    assert reply.usage == chat.usage
+    assert (reply.text, chat.usage.input_tokens, chat.usage.cost) == ("Outer", 30, 1.5)
+
+
+async def test_sub_agents_run_in_parallel():
+    barrier = asyncio.Barrier(2)
+    meet = tool(barrier.wait, name="meet")
+    helpers = [agent(use("meet"), name, name=name, tools=[meet]) for name in "ab"]
+    chat = scripted([use("a", task="x"), use("b", task="y")], "Done", tools=helpers)
+    await chat.ask("Go")
+    assert results_sent(chat) == ["a", "b"]
+
+
+async def test_gates_and_human_tools_two_levels_down_can_be_answered():
+    @human_tool
+    def pick() -> int: ...
+
+    tools = [tool(look, needs_approval=True), pick]
+    inner = agent([use("look", word="a"), use("pick")], "Deep", name="inner", tools=tools)
+    chat = scripted(
+        use("helper", task="x"), "Done", tools=[agent(use("inner", task="y"), "Up", tools=[inner])]
+    )
+    chat.send("Go")
+    await chat.wait()
+    gate, question = chat.pending
+    assert (chat.messages[-1].status, chat.is_running) == ("requires-action", False)
+    gate.respond_to_approval(True)
+    question.add_result(4)
+    call = await settled(chat)
+    assert [call.result for call in call.messages[1].tool_calls[0].messages[1].tool_calls] == ["A", 4]
+    assert results_sent(chat) == ["Up"]
+
+
+async def test_stop_reaches_every_level():
+    states = []
+
+    async def hang():
+        states.append("started")
+        try:
+            await asyncio.Event().wait()
+        finally:
+            states.append("cancelled")
+
+    inner = agent(use("hang"), name="inner", tools=[hang])
+    chat = scripted(use("helper", task="x"), tools=[agent(use("inner", task="y"), tools=[inner])])
+    chat.send("Go")
+    await until(lambda: states)
+    chat.stop()
+    await until(lambda: "cancelled" in states)
+    message = chat.messages[-1]
+    for _ in range(3):
+        [call] = message.tool_calls
+        assert (message.reason, call.reason) == ("cancelled", "cancelled")
+        message = call.messages and call.messages[-1]
+
+
+async def test_a_sub_agents_failure_is_an_error_result():
+    chat = scripted(use("helper", task="x"), "Done", tools=[agent()])
+    assert (await chat.ask("Go")).status == "complete"
+    assert "no turn left" in results_sent(chat)[0]
+
+
+@pytest.mark.parametrize(("depth", "fails"), [(5, False), (6, True), (10**6, True)])
+async def test_nesting_is_limited_to_five_levels(depth, fails):
+    requests = []
+
+    async def model(request):
+        requests.append(request)
+        left = int(request.messages[0]["content"])
+        turn = use("helper", task=str(left - 1)) if left and len(request.messages) == 1 else "Bottom"
+        async for event in ScriptedModel([turn]).stream(request):
+            yield event
+
+    kit = Toolkit()
+    kit.add(agent_tool("helper", "Helps.", tools=kit))
+    reply = await opened(model, tools=kit).ask(str(depth))
+    [call] = reply.tool_calls
+    assert (reply.status, call.is_error, "limit of 5" in call.model_content) == ("complete", fails, fails)
+    assert len(requests) <= 11
