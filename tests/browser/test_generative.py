@@ -100,7 +100,8 @@ def test_a_form_answers_and_code_runs_as_edited(lab):
         n = 6
         form = {"type": "RadioGroup", "label": "Size", "options": ["Small", "Large"], "required": True}
         run = lambda code: {"tool": "run_python", "args": {"code": code}}
-        model = ScriptedModel([{"tool": "prompt_user", "args": form}, run("m = n * 2"), run("n / 0"), "Done."])
+        ask = {"tool": "prompt_user", "args": form}
+        model = ScriptedModel([ask, run("m = n * 2"), run("n / 0"), "Done."])
         Chat(model, tools=[prompt_user(), kernel_tools()])
     """)
     notebook.send("Go")

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ipywidgets import IntProgress
+from ipywidgets import IntProgress, jslink
 from pydantic import BaseModel
 
 from cellside import Chat, ScriptedModel, present, prompt_user, ui
@@ -84,8 +84,9 @@ async def test_a_users_component_is_typed_and_made_once():
 
     def Gauge(value: int, goal: Goal, kind: Literal["thin"] = "thin"):
         """A dial."""
-        made.append((IntProgress(value), goal.by))
-        return made[-1][0]
+        widget = IntProgress(value)
+        made.append((widget, jslink((widget, "value"), (IntProgress(), "value")), goal.by))
+        return widget
 
     def Frame(children):
         return ui.Card(children, title="Framed")
@@ -100,8 +101,8 @@ async def test_a_users_component_is_typed_and_made_once():
     chat = await run(tool, layout, delay=0.005)
     await use(chat, "Button")
     await drawn(chat, "Widget")
-    ((widget, day),) = made
-    assert (widget.value, day) == (42, date(2030, 1, 2)) and widget.comm is not None
+    ((widget, link, day),) = made
+    assert (widget.value, day) == (42, date(2030, 1, 2)) and widget.comm and link.comm
     chat.close()
     assert widget.comm is None
 

@@ -1,5 +1,6 @@
 """From the JSON that a model wrote to ui nodes. A bad node becomes a placeholder and a fault."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, cast, get_args
@@ -45,6 +46,8 @@ class Composer:
     """Costly parts of this call by path, so that each is made once. Without it they are only checked."""
     answers: bool = False
     """Whether forms and buttons answer the call, and so need no action."""
+    own: Callable[[Callable[[], object]], object] = operator.call
+    """Makes such a part, and sees that its widgets live as long as the call."""
     faults: list[str] = field(default_factory=list)
     can_answer: bool = False
     _count: int = 0
@@ -200,7 +203,7 @@ class Composer:
             return ui.Spacer()
         if path not in self.made or self.made[path][0] != spec:
             try:
-                self.made[path] = spec, make()
+                self.made[path] = spec, self.own(make)
             except Exception as error:  # A user's component, or a frame's library, may raise anything.
                 self.made[path] = spec, ValueError(_explain(error))
         if isinstance(part := self.made[path][1], ValueError):

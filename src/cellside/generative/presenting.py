@@ -123,8 +123,11 @@ class _Layouts:
         state = call.keep("layout", lambda: _CallState(self.vocabulary.actions, self.asks))
         state.call, root = call, call.args
         composer = Composer(self.vocabulary, state.wire, state.made, answers=self.asks)
+        # Otherwise the next render would close what the tree doesn't show, such as a component's jslink.
+        composer.own = lambda make: call.keep(object(), make)
         if not call.args_done:
-            return (root and composer.compose(root, max(open_objects(call.args_text), 0))) or ui.Progress()
+            tree = composer.compose(root, max(open_objects(call.args_text), 0)) if root else None
+            return ui.Progress() if tree is None else tree
         tree = composer.compose(root)
         state.faults = composer.faults
         if not call.settled:

@@ -10,6 +10,7 @@ from cellside.ui.content import Text
 from cellside.ui.data import Table
 from cellside.ui.forms import FormScope
 from cellside.ui.frames import as_frame
+from cellside.ui.guests import prepare
 from cellside.ui.node import MAX_DEPTH, MAX_NODES, Handler, Node, Wire
 
 Embed = Callable[[Any], list[Wire]]
@@ -53,6 +54,7 @@ class _Pen:
                 )
             node = _as_node(item)
             if node is None:
+                prepare(item)
                 drawn += self._embed(item)
                 continue
             head: Wire = {"$type": node.wire_type}
