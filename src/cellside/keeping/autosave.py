@@ -30,6 +30,8 @@ _REVISITED = 8
 """How many of the latest messages with widgets are pictured again after each turn."""
 
 _open: dict[Path, "Autosave"] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_open.clear)  # A child is another process, with no writers.
 
 
 def saver_of(path: Path) -> "Autosave | None":

@@ -24,9 +24,13 @@ def locate(path: str | os.PathLike[str]) -> Path:
     return found
 
 
+def lock_file(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")
+
+
 def lock(path: Path) -> FileLock:
     """The system releases it when its process ends, however that happens."""
-    held = FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
+    held = FileLock(lock_file(path), thread_local=False)
     try:
         held.acquire(blocking=False)
     except Timeout:

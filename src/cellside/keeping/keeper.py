@@ -77,7 +77,7 @@ class Keeper:
 
     def save(self, path: Location) -> None:
         from .autosave import saver_of
-        from .disk import locate, lock, replace_file
+        from .disk import locate, lock, lock_file, replace_file
 
         target = locate(path)
         if self.autosave and saver_of(target) is self.autosave:
@@ -87,7 +87,8 @@ class Keeper:
             return
         _refuse_open(target)
         messages, head = self._snapshot(lambda thread: (list(thread.messages.values()), thread.head))
-        held = lock(target)
+        # With no lock file, no chat has it open, and making one would only leave litter.
+        held = lock(target) if lock_file(target).exists() else None
         try:
             if target.exists():
                 with target.open("rb") as file:
@@ -95,7 +96,8 @@ class Keeper:
                         check_header(start.splitlines()[0], str(target))
             replace_file(target, encode_thread(map(self.pictures.of, messages), head))
         finally:
-            held.release()
+            if held:
+                held.release()
 
     def export(self, path: Location) -> None:
         from .disk import locate, replace_file

@@ -49,7 +49,8 @@ class Pictures:
 
     def _node(self, node: JsonObject) -> JsonObject:
         if node["$type"] == "App":
-            return _placeholder("An interactive app was shown here.")
+            note = _placeholder(f"The app “{node['title']}” was shown here.")
+            return _one([note, {"$type": "Text", "text": node["text"]}] if node.get("text") else [note])
         if node["$type"] != "Widget":
             children = node.get("children", ())
             return {**node, "children": [*map(self._node, children)]} if _holds_live(children) else node

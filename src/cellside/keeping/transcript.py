@@ -17,6 +17,7 @@ from ..notebook.ownership import find_widget, reachable
 from ..notebook.redirect import current_sink
 from ..thread.base import JsonObject, encodable
 from ..thread.messages import Message
+from ..tools.visuals import is_widget
 from .pictures import Pictures
 
 MOST_MESSAGES = 1000
@@ -96,7 +97,7 @@ class Transcript:
         displayed, self._displayed = self._displayed, []
         if not self._shown_in_cell and result is not None:
             # `chat.widget` in a box: nothing tells a widget that it is displayed.
-            value = result.result if hasattr(result.result, "model_id") else None
+            value = result.result if is_widget(result.result) else None
             if self._widget in reachable([value, *map(find_widget, displayed)]):
                 self.show()
         self._shown_in_cell = False
@@ -171,7 +172,7 @@ class Transcript:
         from .export.html_thread import styles
 
         # With no kernel, JupyterLab leaves a bare line of text where the widget was.
-        dead = f'.jp-OutputArea-child:has(+ * {kept}) > [data-mime-type="{WIDGET_VIEW}"]:not(:has(*))'
+        dead = f".jp-OutputArea-child:has(+ * {kept}) > .jp-OutputArea-output:not(:has(*))"
         return f"{hiding}\n{dead} {{ display: none; }}\n{styles('transcript.css')}"
 
 
