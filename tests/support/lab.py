@@ -1,6 +1,7 @@
 """A notebook that is open in JupyterLab, driven as a person would drive it."""
 
 import ast
+import json
 import secrets
 import textwrap
 
@@ -15,7 +16,7 @@ IS_READY = f"""() => {{
 }}"""
 
 EVALUATE = f"""async (expression) => {{
-    const request = {{ code: "", silent: true, user_expressions: {{ value: `repr(${{expression}})` }} }};
+    const request = {{ code: "", silent: true, user_expressions: {{ value: `repr((${{expression}}))` }} }};
     const reply = await {PANEL}.sessionContext.session.kernel.requestExecute(request).done;
     return reply.content.user_expressions.value;
 }}"""
@@ -65,12 +66,25 @@ class Notebook:
         self.composer.fill(text)
         self.composer.press("Enter")
 
+    def play(self, *script):
+        """Send a script to the model in tests.support.puppet."""
+        self.send(json.dumps(script))
+
+    def signal(self):
+        """A file's name for the kernel to wait on, and what makes that file."""
+        name = secrets.token_hex(4)
+        return name, (self.server.folder / name).touch
+
     def expect_reply(self, text):
         """The last message is finished, and holds `text`."""
-        expect(self.chat.locator('[data-role="assistant"][data-last][data-state="complete"]')).to_contain_text(text)
+        expect(
+            self.chat.locator('[data-role="assistant"][data-last][data-state="complete"]')
+        ).to_contain_text(text)
 
     def command(self, name, args=None):
-        self.page.evaluate("([name, args]) => window.jupyterapp.commands.execute(name, args)", [name, args or {}])
+        self.page.evaluate(
+            "([name, args]) => window.jupyterapp.commands.execute(name, args)", [name, args or {}]
+        )
 
     def start(self, index):
         """Run a cell, and return while it may still be running."""
@@ -109,6 +123,10 @@ class Notebook:
         reply = self.page.evaluate(EVALUATE, expression)
         assert reply["status"] == "ok", f"{reply.get('ename')}: {reply.get('evalue')}"
         return ast.literal_eval(ast.literal_eval(reply["data"]["text/plain"]))
+
+    def run_python(self, code):
+        """Run statements in the kernel, outside any cell."""
+        self.evaluate(f"exec({textwrap.dedent(code)!r}, globals())")
 
     def wait_for(self, expression):
         return wait_for(lambda: self.evaluate(expression), 30, expression)
