@@ -183,7 +183,7 @@ def test_thinning_keeps_peaks_gaps_and_outliers(frame):
     for kind in ("line", "scatter"):
         chart = wire(ui.Chart(data, kind=kind))
         points = dict(zip(chart["series"][0]["x"], chart["series"][0]["y"], strict=True))
-        assert len(points) <= 4000 and "points drawn" in chart["note"] and "999 missing" in chart["note"]
+        assert len(points) <= 3000 and "points drawn" in chart["note"] and "999 missing" in chart["note"]
         assert (points[123], points[124], points[40_000]) == (99, -99, 50)
         assert (None in points.values()) == (kind == "line")
 

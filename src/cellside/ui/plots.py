@@ -18,7 +18,7 @@ from cellside.ui.thinning import bin_counts, bin_edges, finite, thin_cloud, thin
 if TYPE_CHECKING:
     from cellside.ui.data import Chart
 
-MAX_POINTS = 4000
+MAX_POINTS = 3000
 MAX_SERIES = 10
 MAX_NAMED_BARS = 40
 MAX_CATEGORIES = 400
