@@ -171,8 +171,8 @@ class Chaos:
             assert message.settled
             for call in message.tool_calls:
                 assert call.settled
-                if call.args_done and "before the tool ran" in call.model_content:
-                    assert call.args.get("n") not in self.ran
+                if call.input and "before the tool ran" in call.model_content:
+                    assert call.input.get("n") not in self.ran
         while self.requests:
             assert_valid_history(self.requests.pop())
         assert_valid_history(to_history(chat.messages).messages)

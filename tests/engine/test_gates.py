@@ -342,6 +342,18 @@ async def test_always_holds_for_that_tool_in_that_chat_until_revoked():
     assert len(chat.pending) == 1
 
 
+async def test_always_is_not_restored_from_a_file(tmp_path):
+    pay, paid = payment(True)
+    for _ in range(2):
+        chat = scripted(use("pay"), "Done", tools=[pay], path=tmp_path / "talk.jsonl")
+        chat.send("Go")
+        await chat.wait()
+        chat.pending[0].respond_to_approval(option_id="always")
+        await chat.wait()
+        chat.close()
+    assert (paid, len(chat.messages)) == ([1, 1], 4)
+
+
 async def test_never_is_remembered_too():
     pay, paid = payment(DECISION)
     chat = scripted(use("pay"), use("pay"), "Done", tools=[pay])

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from cellside import ToolContext, tool
+from cellside import ActionRequired, ToolContext, tool
 from cellside.engine import turns
 from cellside.models import Finish, ToolCallDelta
 from tests.support.chats import (
@@ -60,6 +60,17 @@ async def test_sync_tools_run_in_order_on_the_callers_thread_and_skip_those_that
     chat.send("Go")
     await chat.wait()
     assert ran == [(n, threading.current_thread()) for n in (0, 2, 3, 4, 5)]
+
+
+def test_a_tool_that_was_due_between_two_loops_runs_in_the_second():
+    chat = scripted(use("one"), "Done", tools=[tool(lambda: 1, name="one", needs_approval=True)])
+    with pytest.raises(ActionRequired):
+        asyncio.run(chat.ask("Go"))
+    chat.pending[0].respond_to_approval(True)
+    while not shown(chat).tool_calls[0].waits_for_cell:
+        time.sleep(0.01)
+    assert chat.widget  # Showing a chat runs what waits for the notebook's thread.
+    assert asyncio.run(settled(chat)).result == 1
 
 
 async def test_async_tools_overlap_and_the_model_continues_once_in_the_same_message():

@@ -87,7 +87,7 @@ class Conversation(RuleBasedStateMachine):
         while self.requests:
             assert_valid_history(self.requests.pop())
         for call in (call for message in self.chat.messages for call in message.tool_calls if call.settled):
-            ran = call.args.get("n") in self.ran
+            ran = (call.input or {}).get("n") in self.ran
             if call.name == "gated" and ran:
                 assert call.args["n"] in self.approved
             if "before the tool ran" in call.model_content:

@@ -4,7 +4,7 @@ import pytest
 
 from cellside import ScriptedModel, Toolkit, agent_tool, human_tool, tool, ui
 from cellside.models import TokenUsage
-from tests.support.chats import Mirror, opened, results_sent, scripted, settled, until, use
+from tests.support.chats import Mirror, opened, paused, results_sent, scripted, settled, until, use
 
 
 def look(word: str):
@@ -66,6 +66,13 @@ async def test_gates_and_human_tools_two_levels_down_can_be_answered():
     call = await settled(chat)
     assert [call.result for call in call.messages[1].tool_calls[0].messages[1].tool_calls] == ["A", 4]
     assert results_sent(chat) == ["Up"]
+
+
+async def test_the_hand_off_itself_can_be_gated():
+    chat, call = await paused(tool(agent("Inner"), needs_approval=True), task="x")
+    assert call.messages == ()
+    call.respond_to_approval(True)
+    assert (await settled(chat)).result == "Inner"
 
 
 async def test_stop_reaches_every_level():

@@ -204,6 +204,30 @@ def test_an_exception_that_an_output_swallows_is_still_an_error(notebook):
     """)
 
 
+def test_displays_that_are_replaced_leave_no_widget_behind(notebook):
+    assert not notebook.run("""
+        from ipywidgets.widgets.widget import _instances
+
+        def animate(ctx: ToolContext):
+            display(widgets.Button())
+            for n in range(10):
+                clear_output(wait=True)
+                display(HTML(f"Frame {n}"))
+            status = display(HTML("Status"), display_id=True)
+            for n in range(10):
+                status.update(HTML(f"Status {n}"))
+            ctx.emit("extra", widgets.Button())
+
+        before = set(_instances)
+        chat = scripted(use("animate"), "Done", tools=[animate])
+        await chat.ask("Go")
+        holders = [w for key, w in _instances.items() if key not in before and type(w) is widgets.Output]
+        assert [w.outputs[0]["data"]["text/html"] for w in holders] == ["Frame 9", "Status 9"]
+        chat.clear()
+        assert set(_instances) == before
+    """)
+
+
 def test_a_tool_uses_a_connection_that_a_cell_opened(notebook):
     assert not notebook.run("""
         db = sqlite3.connect(":memory:")

@@ -12,6 +12,7 @@ from ..tools.results import Captured, format_traceback
 from .displays import WIDGET_VIEW, as_output, bundle_of, display_node, image_in
 from .figures import OwnFigures
 from .log import OutputLog
+from .ownership import note_shown
 from .redirect import Sink
 
 T = TypeVar("T")
@@ -59,7 +60,8 @@ class _Sink:
         return None
 
     def _item(self, output: JsonObject) -> JsonObject:
-        return display_node(output)
+        note_shown([node := display_node(output)])
+        return node
 
 
 class Capture(_Sink):

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import weakref
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,8 @@ from .kernel import current_shell
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
+_holders: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+"""The Output widgets that were made only to hold a display."""
 
 
 def bundle_of(value: object) -> tuple[JsonObject, JsonObject]:
@@ -65,7 +68,16 @@ def display_node(output: JsonObject) -> JsonObject:
         return picture_node(output)
     from ipywidgets import Output
 
-    return widget_node(Output(outputs=(output,)))
+    holder = Output(outputs=(output,))
+    _holders[holder.model_id] = holder
+    return widget_node(holder)
+
+
+def release(node: JsonObject) -> None:
+    """Close what `display_node` made for a node that is no longer shown."""
+    if (holder := _holders.pop(node.get("model_id", ""), None)) is not None:
+        holder.layout.close()
+        holder.close()
 
 
 def picture_node(output: JsonObject) -> JsonObject:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..thread.base import JsonObject
-from .displays import stream_node
+from .displays import release, stream_node
 
 MOST_CHARACTERS = 1024 * 1024
 MOST_DISPLAYS = 100
@@ -75,15 +75,17 @@ class OutputLog:
     def show(self, item: JsonObject, display_id: str | None = None, update: bool = False) -> None:
         with self._lock:
             if update:
-                for entry in self._entries.values():
-                    if entry.display_id == display_id:
-                        entry.item = item
+                entries = [entry for entry in self._entries.values() if entry.display_id == display_id]
+                for old in [entry.item for entry in entries] or [item]:
+                    release(old)
+                for entry in entries:
+                    entry.item = item
             else:
                 self._clear_if_due()
                 self._add(Entry(item=item, display_id=display_id))
                 displays = [key for key, entry in self._entries.items() if not entry.name]
                 if len(displays) > MOST_DISPLAYS:
-                    del self._entries[displays[0]]
+                    release(self._entries.pop(displays[0]).item)
                     self.dropped += 1
             self._changed()
 
@@ -109,6 +111,9 @@ class OutputLog:
 
     def _clear_if_due(self) -> None:
         if self.clear_is_due:
+            for entry in self._entries.values():
+                if not entry.name:
+                    release(entry.item)
             self._entries.clear()
             self._last, self._size, self.dropped, self.clear_is_due = None, 0, 0, False
 

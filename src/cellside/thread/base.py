@@ -22,7 +22,13 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="strings")
 
     def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+        """`model_copy(update=changes)`, without its general machinery: the engine does this constantly."""
+        copy, put = object.__new__(type(self)), object.__setattr__
+        put(copy, "__dict__", self.__dict__ | changes)
+        put(copy, "__pydantic_fields_set__", self.__pydantic_fields_set__.union(changes))
+        put(copy, "__pydantic_extra__", None)
+        put(copy, "__pydantic_private__", None)
+        return copy
 
 
 class Timing(Record):
