@@ -91,5 +91,5 @@ export function useWebMcp(connection: Connection, tools: ToolInfo[] | undefined)
   }, [wanted, tools]);
   if (!wanted) return undefined;
   if (!page.modelContext) return "WebMCP unsupported";
-  return refusal ? `WebMCP on, but the browser refused ${refusal}` : "WebMCP on";
+  return refusal ? `WebMCP refused ${refusal}` : "WebMCP on";
 }

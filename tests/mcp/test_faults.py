@@ -118,6 +118,13 @@ async def test_a_protocol_error_is_an_error_result_and_the_server_stays(unruly, 
     assert [int((await chat.call("pid")).result)] == started(tmp_path)
 
 
+async def test_a_password_that_is_a_word_renames_no_tool_or_parameter(unruly):
+    chat = scripted(tools=[unruly("--repository=owner/project", env={"PASSWORD": "echo"})])
+    assert (
+        await chat.call("echo", {"text": "owner/project"})
+    ).result == '["[hidden]", {"text": "owner/project"}]'
+
+
 async def test_names_that_providers_refuse_are_changed_and_every_page_is_listed(unruly):
     server = await unruly("names", "schema").connect()
     chat = scripted(tools=[server])
@@ -156,6 +163,7 @@ async def test_a_refused_login_and_a_closed_port_give_away_no_secret():
 async def test_one_process_starts_at_first_use_and_ends_with_the_last_chat(unruly, tmp_path):
     *others, last = [scripted(tools=[unruly("stubborn", prefix=f"p{n}_")]) for n in range(10)]
     assert last.tools.sources()[0].status().state == "idle"
+    await last.tools.sources()[0].connect()
     await asyncio.gather(*(chat.call(f"p{n}_pid") for n, chat in enumerate(others)))
     for chat in others:
         chat.close()

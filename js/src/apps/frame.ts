@@ -19,6 +19,7 @@ interface Page {
 
 const FIRST_HEIGHT = 160;
 const MAX_HEIGHT = 720;
+const THEME_INTERVAL = 400;
 const TEARDOWN_PATIENCE = 1000;
 const CAPABILITIES: McpUiHostCapabilities = {
   openLinks: {},
@@ -37,6 +38,7 @@ export class Frame implements Mounted {
   private state?: CallState;
   /** What this load of the app has been sent. Unset until it has initialised. */
   private sent?: { partial?: string; input?: boolean; result?: boolean };
+  private themeWatch?: ReturnType<typeof setInterval>;
   private closed = false;
 
   constructor(private readonly host: Surroundings) {
@@ -66,6 +68,7 @@ export class Frame implements Mounted {
     this.expand(false);
     this.closed = true;
     this.resizes.disconnect();
+    clearInterval(this.themeWatch);
     this.box.removeEventListener("toggle", this.toggled);
     const { frame, bridge } = this;
     const remove = () => {
@@ -100,10 +103,13 @@ export class Frame implements Mounted {
 
     this.resizes.observe(host.slot);
     this.box.addEventListener("toggle", this.toggled);
-    // No event tells of a new theme, but a transition of the colour that it changes does.
-    frame.style.color = "var(--cs-text)";
-    frame.style.transition = "color 1ms";
-    frame.ontransitionend = () => this.refresh();
+    // No event tells of a new theme in every host.
+    let seen = "";
+    this.themeWatch = setInterval(() => {
+      const { color, backgroundColor, font } = getComputedStyle(this.box);
+      const now = `${color} ${backgroundColor} ${font}`;
+      if (now !== seen && this.refresh()) seen = now;
+    }, THEME_INTERVAL);
   }
 
   private async connect(page: Page): Promise<void> {
@@ -173,9 +179,11 @@ export class Frame implements Mounted {
     this.frame.style.setProperty("--cs-app-height", `${Math.min(Math.ceil(height), MAX_HEIGHT)}px`);
   }
 
-  private refresh(): void {
+  private refresh(): boolean {
     // A cell that is scrolled far away measures zero.
-    if (this.sent && !this.closed && this.host.slot.clientWidth) this.bridge?.setHostContext(this.context());
+    if (!this.sent || this.closed || !this.host.slot.clientWidth) return false;
+    this.bridge?.setHostContext(this.context());
+    return true;
   }
 
   private toggled = (event: Event): void => {

@@ -4,7 +4,7 @@ import { Button, Spinner } from "../common";
 import { useHost } from "../host/context";
 import { Glyph, Icon } from "../icons";
 import type { WireNode } from "../ui";
-import { asRefusal, useHandler } from "../ui/context";
+import { useHandler } from "../ui/context";
 import type { BridgeChunk, CallState, Chrome, Mounted } from "./contract";
 
 const EXPAND = "M14 4h6v6m0-6-6 6M10 20H4v-6m0 6 6-6";
@@ -18,7 +18,7 @@ export function App({ node }: { node: WireNode }) {
   const [app, setApp] = useState<Mounted>();
   const [chrome, setChrome] = useState<Chrome>({});
   const [attempt, setAttempt] = useState(0);
-  const title = String(node.title ?? "App");
+  const title = String(node.title);
 
   // A layout effect, so that the frame is still on the page when its app is told to close.
   useLayoutEffect(() => {
@@ -33,7 +33,7 @@ export function App({ node }: { node: WireNode }) {
         mounted = mount({ slot: slot.current as HTMLElement, title, ask, compose, show });
         setApp(mounted);
       })
-      .catch((error) => show({ fault: asRefusal(error).message }));
+      .catch((error) => show({ fault: error.message }));
     return () => {
       current = false;
       mounted?.close();
@@ -43,13 +43,13 @@ export function App({ node }: { node: WireNode }) {
 
   const { ready, fault, expanded, borderless, waiting, link } = chrome;
   const absent = ask ? fault : "The app needs a running kernel.";
-  const resize = expanded ? "Close the large view" : "Expand";
+  const resize = expanded ? "Shrink" : "Expand";
   return (
     <div class="cs-app" data-borderless={borderless || undefined}>
       <div class="cs-app-bar">
         {absent || (ready && node.phase === "done") ? <Icon name={fault ? "alert" : "tool"} /> : <Spinner />}
         <span class="cs-clipped">{title}</span>
-        <span class="cs-badge">{String(node.server ?? "")}</span>
+        <span class="cs-badge">{String(node.server)}</span>
         {ready && !absent && "popover" in HTMLElement.prototype && (
           <button
             type="button"
@@ -78,7 +78,7 @@ export function App({ node }: { node: WireNode }) {
         {waiting && (
           <div class="cs-app-bar">
             <Icon name="shield" />
-            <span class="cs-clipped">Its call of {waiting} waits for you at the end of the chat.</span>
+            <span class="cs-clipped">Its call of {waiting} waits for you below.</span>
           </div>
         )}
       </div>
@@ -87,7 +87,7 @@ export function App({ node }: { node: WireNode }) {
         <div class="cs-app-absent">
           <div class={fault ? "cs-fault" : "cs-note"}>{absent}</div>
           {Boolean(node.text) && <pre class="cs-pre">{String(node.text)}</pre>}
-          {ask && <Button onClick={() => setAttempt(attempt + 1)}>Load the app again</Button>}
+          {ask && <Button onClick={() => setAttempt(attempt + 1)}>Retry</Button>}
         </div>
       )}
     </div>

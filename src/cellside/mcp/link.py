@@ -138,7 +138,7 @@ class Link:
             if not page.next_cursor or page.next_cursor == cursor:
                 break
             cursor = page.next_cursor
-        self.tools = self._address.secrets.from_result(tools)
+        self.tools = [*map(self._address.secrets.from_listing, tools)]
         self._on_change()
         self.settled.set()
 

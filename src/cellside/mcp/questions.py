@@ -10,7 +10,6 @@ from typing import Any
 from mcp import types
 
 from ..tools.context import ToolContext
-from ..tools.results import ToolResult
 from .secrets import Secrets
 
 
@@ -67,13 +66,14 @@ class Questions:
 
     async def _put(self, caller: _Caller, params: types.ElicitRequestFormParams) -> types.ElicitResult:
         message = f"{caller.server} asks: {self._secrets.from_result(params.message)}"
-        schema = self._secrets.from_result(dict(params.requested_schema))
+        schema = self._secrets.from_listing(dict(params.requested_schema))
         answer: Any
         if not schema.get("properties"):
             answer = {} if await caller.context.human(message) is True else None
         else:
-            # None declines.
-            answer = await caller.context.human(message, schema={**schema, "type": ["object", "null"]})
-        if answer is None or isinstance(answer, ToolResult):
+            # Without its type the form is the same, and None passes the check, to decline.
+            form = {key: value for key, value in schema.items() if key != "type"}
+            answer = await caller.context.human(message, schema={**form, "declinable": True})
+        if not isinstance(answer, dict):
             return types.ElicitResult(action="decline")
         return types.ElicitResult(action="accept", content={k: v for k, v in answer.items() if v is not None})

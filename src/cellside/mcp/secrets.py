@@ -12,6 +12,7 @@ HIDDEN = "[hidden]"
 _CREDENTIAL = re.compile(r"key|token|secret|pass|pwd|auth|credential|cookie|bearer|signature|dsn", re.I)
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+=~.-]{16,}")
 _ORDINARY = re.compile(r"[a-z]+|[\d.:]+|\w+://\S+")
+_WORD = re.compile(r"[a-zA-Z_-]{,11}")
 _SHORTEST = 4
 _SHORTEST_UNNAMED = 8
 
@@ -26,6 +27,7 @@ class Secrets:
         pairs = [pair for name, value in given for pair in _with_pieces(name, value)]
         self._all = _forms(value for _, value in pairs)
         self._credentials = _forms(value for name, value in pairs if _is_credential(name, value))
+        self._unmistakable = [form for form in self._credentials if not _WORD.fullmatch(form)]
 
     def __repr__(self) -> str:
         return "<Secrets>"
@@ -35,16 +37,24 @@ class Secrets:
 
     def from_result(self, value: Any) -> Any:
         """A copy of a JSON value."""
-        if not self._credentials:
+        return self._walk(value, self._credentials)
+
+    def from_listing(self, tool: dict[str, Any]) -> dict[str, Any]:
+        """Names must stay as the server knows them, even where a password is "test"."""
+        words = {key: self.from_result(tool[key]) for key in ("title", "description") if key in tool}
+        return {**self._walk(tool, self._unmistakable), **words}
+
+    def _walk(self, value: Any, forms: Sequence[str]) -> Any:
+        if not forms:
             return value
         if isinstance(value, str):
-            return _hide(value, self._credentials)
+            return _hide(value, forms)
         if isinstance(value, list):
-            return [self.from_result(item) for item in value]
+            return [self._walk(item, forms) for item in value]
         if isinstance(value, dict):
             if value.get("type") in ("image", "audio") and "mimeType" in value:
                 return value  # A short secret can occur in base64 by chance.
-            return {self.from_result(key): self.from_result(item) for key, item in value.items()}
+            return {_hide(key, self._unmistakable): self._walk(item, forms) for key, item in value.items()}
         return value
 
 
@@ -56,7 +66,8 @@ def in_arguments(arguments: Sequence[str]) -> Iterator[Named]:
             yield from in_url(argument[argument.rfind("=", 0, argument.index("://")) + 1 :])
         if os.path.exists(argument):
             continue
-        if pair := re.fullmatch(r"([\w-]+)(?:=|:(?!//))\s*(.+)", argument, re.S):
+        pair = re.fullmatch(r"([\w-]+)(?:=|:(?!//))\s*(.+)", argument, re.S)
+        if pair and (_CREDENTIAL.search(pair[1]) or _OPAQUE.fullmatch(pair[2])):
             yield pair[1], pair[2]
         if not argument.startswith("-") and (_CREDENTIAL.search(flag) or _OPAQUE.fullmatch(argument)):
             yield flag, argument
@@ -70,7 +81,8 @@ def in_url(url: str) -> Iterator[Named]:
     yield "password", parts.password or parts.username or ""
     for name, _, value in (field.partition("=") for field in parts.query.split("&")):
         yield (name, value) if value else ("", name)
-    yield from (("", segment) for segment in parts.path.split("/") if len(segment) >= 12)
+    segments = parts.path.split("/")
+    yield from (("", segment) for segment in segments if len(segment) >= 12 and segment != "streamable-http")
 
 
 def _with_pieces(name: str, value: str) -> Iterator[Named]:

@@ -81,6 +81,7 @@ class Server(ToolSource):
         self._looks: dict[str, Look] = {}
         self._catalog = _Catalog()
         self._lock = threading.Lock()
+        self._chats = 0
         self._own_hold: Callable[[], object] | None = None
 
     def __repr__(self) -> str:
@@ -92,7 +93,7 @@ class Server(ToolSource):
         """Start it now, so that its tools are known. Raises ConnectionError with the cause."""
 
         async def connect() -> None:
-            if self._own_hold is None and self._connection.state != "ready":
+            if self._own_hold is None and not self._chats:
                 # Until a chat takes over, or else until this object goes.
                 self._connection.acquire()
                 self._own_hold = weakref.finalize(self, engine().post, self._connection.release)
@@ -123,12 +124,14 @@ class Server(ToolSource):
         await self._connection.refresh(self._choices.start_timeout)
 
     def acquire(self) -> None:
+        self._chats += 1
         self._connection.acquire()
         hold, self._own_hold = self._own_hold, None
         if hold:
             hold()
 
     def release(self) -> None:
+        self._chats -= 1
         self._connection.release()
 
     # For apps, on the engine's loop.
