@@ -9,9 +9,11 @@ import json
 import random
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
+import cellside
 from cellside import Chat, ModelError, ToolContext, agent_tool, human_tool, tool, ui
 from cellside.engine.loop import engine
 from cellside.models import Finish, TokenUsage, ToolCallDelta
@@ -21,6 +23,7 @@ from tests.support.chats import Mirror, assert_valid_history, opened, until
 from tests.support.providers import AnthropicServer, Call, Failure, OpenAIChatServer, Reply
 
 RUNS_PER_CHAT = 5
+PACKAGE = Path(cellside.__file__).parent
 
 
 class Chaos:
@@ -31,6 +34,7 @@ class Chaos:
         self.ran, self.allowed, self.requests = collections.Counter(), set(), []
         self.gated = set()
         self.calm = False
+        self.not_mine = leftovers()
         self.tools = self._tools()
 
     def _tools(self):
@@ -161,7 +165,7 @@ class Chaos:
         await chat.wait()
 
     async def check(self, chat, view):
-        await until(lambda: not leftovers())
+        await until(lambda: leftovers() <= self.not_mine)
         await chat.wait()
         view.check()
         assert (chat.is_running, chat.pending, chat.messages) == (False, (), chat._session.thread.branch)
@@ -180,10 +184,12 @@ class Chaos:
 
 def leftovers():
     def ours(task):
-        return "/cellside/" in task.get_coro().cr_code.co_filename and "/mcp/" not in repr(task)
+        # LiteLLM keeps workers of its own.
+        code = getattr(task.get_coro(), "cr_code", None)
+        return code is not None and Path(code.co_filename).is_relative_to(PACKAGE)
 
     tasks = filter(ours, engine().call(asyncio.all_tasks) | asyncio.all_tasks())
-    return [*tasks, *(thread for thread in threading.enumerate() if thread.name == "cellside-tool")]
+    return {*tasks, *(thread for thread in threading.enumerate() if thread.name == "cellside-tool")}
 
 
 def outline(chat):
