@@ -9,11 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from cellside import Chat
+from cellside import Chat, Message
+from cellside.engine.loop import engine
 from cellside.models import TokenUsage, ToolCallDelta
 from cellside.thread.base import new_id
 
-MESSAGES, TURNS = 5000, 40
+MESSAGES, TURNS = 5000, 100
 ANSWER = ("The **Gentoo** is the heaviest of the three, at about 5 kg. " * 8)[:450]
 
 
@@ -31,12 +32,26 @@ async def model(request):
 
 
 def writer_seconds(chat: Chat) -> float:
-    """The processor time of the thread that saves. A turn's own time grows with the history that it sends."""
+    """The processor time of the thread that saves."""
     return time.clock_gettime(time.pthread_getcpuclockid(chat._keeper.autosave._writer.ident))
+
+
+def play(chat: Chat, changes: list[Message]) -> None:
+    """A real turn's changes, without its requests: those carry the history, so they grow with it."""
+    thread, ids = chat._session.thread, {}
+    for message in changes:
+        if message.id in ids:
+            engine().call(thread.replace, message.but(**ids[message.id]))
+        else:
+            ids[message.id] = {"id": new_id(), "parent_id": thread.head}
+            engine().call(thread.add, message.but(**ids[message.id]), thread.head)
+        chat._keeper.flush()
 
 
 async def main(folder: Path) -> None:
     sample = Chat(model, tools=[lookup], system="Be brief.")
+    changes = []
+    sample._session.watchers.append(lambda message: message and changes.append(message))
     await sample.ask("Which is heaviest?")
     question, answer = sample.messages
     history = []
@@ -56,13 +71,13 @@ async def main(folder: Path) -> None:
     print(f"Load {MESSAGES:,} messages ({size:.1f} MB): {clock:.2f} s, of which processor {processor:.2f} s")
 
     paths = {"an empty thread": folder / "empty.jsonl", f"{MESSAGES:,} messages": long}
-    chats = {name: Chat(model, tools=[lookup], system="Be brief.", path=path) for name, path in paths.items()}
+    chats = {name: Chat(path=path) for name, path in paths.items()}
     costs = {name: [] for name in paths}
     for _ in range(TURNS):
         # In turn, so that both meet the same load on the machine.
         for name, chat in chats.items():
             seconds, size = writer_seconds(chat), paths[name].stat().st_size
-            await chat.ask("Which is heaviest?")
+            play(chat, changes)
             costs[name].append((writer_seconds(chat) - seconds, paths[name].stat().st_size - size))
     for name, chat in chats.items():
         chat.close()

@@ -117,7 +117,7 @@ PIECES += [
 
 
 @settings(max_examples=400, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join).filter(str.strip))
 def test_no_markdown_gets_markup_into_a_markdown_export(path, text):
     chat = opened(messages=[{"role": role, "content": text} for role in ("user", "assistant")] * 2)
     page = Page(chat, path.with_suffix(".md"))

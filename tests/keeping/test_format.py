@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cellside import Approval, Chat, Message, ToolCall
 from cellside.thread.base import Timing, Usage
 from cellside.thread.file_reading import decode_thread
-from cellside.thread.file_writing import HEADER, Encoder, encode_thread
+from cellside.thread.file_writing import HEADER, Encoder, encode_thread, saved_fields
 from cellside.thread.messages import Fault, Interaction, Step
 from cellside.thread.parts import Card, ContextPart, DataPart, FilePart, ReasoningPart, SourcePart, TextPart
 from tests.keeping.common import VERSION_1, echo, texts
@@ -218,3 +218,11 @@ async def test_values_that_json_lacks_do_not_stop_the_saving(path):
     await chat.call("odd")
     await chat.ask("half \ud83d")
     assert texts(opened(path=path)) == ["", "half ?", "Re: half ?"]
+
+
+def test_every_saved_field_is_documented():
+    """A new field changes the format, which older releases then refuse. It must not slip in unnoticed."""
+    page = (VERSION_1.parents[2] / "docs" / "thread-format.md").read_text(encoding="utf-8")
+    parts = [TextPart, ReasoningPart, SourcePart, DataPart, FilePart, ContextPart, ToolCall]
+    records = [Message, Step, Card, Timing, Usage, Fault, *parts]
+    assert [name for record in records for name in saved_fields(record) if f"`{name}`" not in page] == []

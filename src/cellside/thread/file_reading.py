@@ -1,6 +1,7 @@
 """Reading a thread file. It may come from a stranger, so nothing in it gets to be live."""
 
 import codecs
+import gc
 import json
 import os
 from dataclasses import dataclass, field
@@ -42,6 +43,17 @@ def read_thread(path: str | os.PathLike[str]) -> SavedThread:
 
 
 def decode_thread(data: bytes, name: str) -> SavedThread:
+    # Nothing made here is a cycle, and looking for one again and again is much of a long file's time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _decode(data, name)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _decode(data: bytes, name: str) -> SavedThread:
     lines = data.splitlines(keepends=True)
     while lines and not lines[-1].strip():
         lines.pop()
