@@ -1,0 +1,1 @@
+"""The hosts other than JupyterLab, each driven through the same `Notebook` methods."""
