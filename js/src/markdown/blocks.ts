@@ -1,5 +1,5 @@
-// Block structure, a line at a time. marked can only lex a list, quote or table from its start, so
-// a long one would cost more with every update. Blocks that a line doesn't touch keep their identity.
+// Block structure, a line at a time. Reading a list, quote or table from its start would make a long
+// one cost more with every update. Blocks that a line doesn't touch keep their identity.
 import { empty, push, type Sequence, withLast } from "./sequence";
 
 export type Align = "left" | "center" | "right" | undefined;

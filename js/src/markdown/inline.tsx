@@ -1,6 +1,6 @@
-import { getDefaults, Lexer, type Links, type MarkedToken, type Token } from "marked";
 import { type ComponentChild, createContext, h } from "preact";
 import { useContext, useRef } from "preact/hooks";
+import type { Links } from "./links";
 import { mask, SLOT, type Slot, unmask } from "./mask";
 import { Maths } from "./maths";
 import { mend } from "./mend";
@@ -8,6 +8,7 @@ import { pages } from "./pages";
 import { cutProse, PROSE_PART, useParts } from "./parts";
 import { NO_LINKS } from "./reader";
 import { SafeImage, safeHref } from "./safe";
+import { type Token, tokenize } from "./tokens";
 
 export const LinksContext = createContext(NO_LINKS);
 
@@ -42,46 +43,45 @@ function withMaths(text: string, slots: Slot[]): ComponentChild {
   });
 }
 
-function nodes(tokens: Token[], slots: Slot[], depth = 0): ComponentChild[] {
+function textOf(token: Token): string {
+  if ("children" in token) return token.children.map(textOf).join("");
+  return token.type === "br" ? " " : token.text;
+}
+
+const anchor = (href: string, label: ComponentChild, title?: string) => (
+  <a href={href} title={title} target="_blank" rel="noopener noreferrer">
+    {label}
+  </a>
+);
+
+function nodes(tokens: Token[], slots: Slot[], depth = 0, linked = false): ComponentChild[] {
   const plain = (text: string) => decode(unmask(text, slots));
-  return (tokens as MarkedToken[]).map((token) => {
-    if (depth > MAX_DEPTH) return unmask(token.raw, slots);
+  return tokens.map((token): ComponentChild => {
+    if (depth > MAX_DEPTH) return plain(textOf(token));
     switch (token.type) {
       case "strong":
       case "em":
-        return h(token.type, null, nodes(token.tokens, slots, depth + 1));
-      case "del": {
-        // One tilde far more often means "about", as in "~5 to ~10".
-        const children = nodes(token.tokens, slots, depth + 1);
-        return token.raw.startsWith("~~") ? <del>{children}</del> : ["~", children, "~"];
-      }
-      case "codespan":
+      case "del":
+        return h(token.type, null, nodes(token.children, slots, depth + 1, linked));
+      case "code":
         return <code>{unmask(token.text, slots)}</code>;
-      case "escape":
-        return token.text;
+      case "verbatim":
+        return unmask(token.text, slots);
       case "br":
         return <br />;
-      case "html":
-        return /^<br ?\/?>$/i.test(token.raw) ? <br /> : unmask(token.raw, slots);
       case "image":
-        return <SafeImage src={plain(token.href)} alt={plain(token.text)} />;
+        return <SafeImage src={plain(token.href)} alt={plain(textOf(token))} />;
+      case "address": {
+        const href = !linked && safeHref(unmask(token.href, slots));
+        return href ? anchor(href, unmask(token.text, slots)) : unmask(token.source, slots);
+      }
       case "link": {
-        const href = safeHref(token.autolink ? unmask(token.href, slots) : plain(token.href));
-        const label = token.autolink ? unmask(token.text, slots) : nodes(token.tokens, slots, depth + 1);
-        if (!href) return token.autolink ? unmask(token.raw, slots) : label;
-        return (
-          <a
-            href={href}
-            title={token.title ? plain(token.title) : undefined}
-            target="_blank"
-            rel="noopener noreferrer"
-          >
-            {label}
-          </a>
-        );
+        const href = safeHref(plain(token.href));
+        const label = nodes(token.children, slots, depth + 1, true);
+        return href ? anchor(href, label, token.title ? plain(token.title) : undefined) : label;
       }
       default:
-        return withMaths(token.raw, slots);
+        return withMaths(token.text, slots);
     }
   });
 }
@@ -90,9 +90,7 @@ function lex(text: string, live: boolean, links: Links): ComponentChild {
   if (PLAIN.test(text) && !LINK_START.test(text)) return [text];
   try {
     const { masked, slots } = mask(text);
-    const lexer = new Lexer(getDefaults());
-    lexer.tokens.links = links;
-    return nodes(lexer.inlineTokens(live ? mend(masked) : masked), slots);
+    return nodes(tokenize(live ? mend(masked) : masked, links), slots);
   } catch {
     // Nesting deep enough to overflow the stack is shown as it was written.
     return [text];

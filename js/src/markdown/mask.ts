@@ -1,4 +1,4 @@
-// Takes maths out of a text before marked sees it, so that the "_" and "*" of TeX mean nothing.
+// Takes maths out of a text before its marks are read, so that the "_" and "*" of TeX mean nothing.
 
 export type Slot = { source: string; tex?: string; display?: boolean };
 

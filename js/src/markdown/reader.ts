@@ -1,11 +1,10 @@
-import { Lexer, type Links } from "marked";
 import { type Flow, feed, newFlow } from "./blocks";
+import { definition, type Links } from "./links";
 import { detach, extendsText } from "./sequence";
 
 // Unfinished lines that may yet become a fence, rule, item, table rule or link definition.
 const ONLY_MARKS = /^(?:[\s>*+\-_=#`~|:$\\[\]]|\d{1,9}(?:[.)]|$)|(?<=\[)[xX])*$/;
 const DEFINITION_SO_FAR = /^ {0,3}\[[^\]^]*\](?::\s*\S*(?:\s+(?:["'(].*)?)?)?$/;
-const DEFINITION = /^ {0,3}\[[^\]^][^\]]{0,999}\]:/;
 
 export const NO_LINKS: Links = Object.create(null);
 
@@ -24,7 +23,7 @@ export class Reader {
 
     let links = this.links;
     const define = (line: string) => {
-      const [entry] = DEFINITION.test(line) ? Object.entries(Lexer.lex(line).links) : [];
+      const entry = definition(line);
       if (!entry) return false;
       // A new object tells the view to look again at references that it couldn't resolve.
       if (links === this.links) links = Object.assign(Object.create(null), links);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { Lexer, marked } from "marked";
+import { marked } from "marked";
 import { afterEach, expect, test, vi } from "vitest";
+import * as tokens from "../../src/markdown/tokens";
 import { answers, junk, SEED } from "./answers";
 import { markup, show, view } from "./view";
 
@@ -118,9 +119,10 @@ test.each(Object.entries(SHAPES))(
     const { root, show: grow } = view();
     for (let end = 0; end < text.length; end += 331) grow(text.slice(0, end), true);
     grow(text, true);
-    const lexed = vi.spyOn(Lexer.prototype, "inlineTokens");
+    const lexed = vi.spyOn(tokens, "tokenize");
     const first = root.querySelector("em, strong")?.firstChild;
     grow(text + unit, true);
+    expect(lexed).toHaveBeenCalled();
     expect(lexed.mock.calls.reduce((sum, [source]) => sum + source.length, 0)).toBeLessThan(4500);
     expect(root.querySelector("em, strong")?.firstChild).toBe(first);
     grow(text + unit);
