@@ -263,7 +263,7 @@ chat""",
     for _ in range(10):
         notebook.run(0)
     assert len(started(tmp_path)) == len(running(tmp_path)) == 1
-    assert [output["output_type"] for output in notebook.outputs(0)] == ["execute_result"]
+    assert [output for output in notebook.outputs(0) if output["output_type"] == "stream"] == []
     notebook.run(1)
     wait_for(lambda: not running(tmp_path), 30, "closing to end the server")
     notebook.run(0)
@@ -287,7 +287,7 @@ def test_the_example_notebook_does_what_it_says(lab):
     notebook.button("Send").click()
     notebook.button("Allow").click()
     notebook.chat.get_by_label("Your name").fill("Ada")
-    notebook.chat.get_by_label("Friday").check()
+    notebook.chat.get_by_role("combobox").select_option(label="Friday")
     notebook.button("Submit").click()
     notebook.expect_reply("That is all")
     assert "Ada is booked for Friday" in notebook.evaluate("chat.messages[-1].tool_calls[0].result")

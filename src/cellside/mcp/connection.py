@@ -156,5 +156,6 @@ def _end_all() -> None:
         await asyncio.gather(*(link.task for link in _links), return_exceptions=True)
 
     if _links:
+        import_module(".transport", __package__).hurry()
         with contextlib.suppress(Exception):
             engine().submit(end()).result(_EXIT_PATIENCE)

@@ -12,8 +12,8 @@ from typing import Any, Self
 import anyio
 import httpx2
 from mcp import StdioServerParameters
+from mcp.client import stdio
 from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
@@ -119,7 +119,7 @@ class Wire:
             command=os.path.expanduser(command), args=args, env=dict(self.address.env), cwd=self.address.cwd
         )
         with os.fdopen(theirs, "w") as log:
-            return await stack.enter_async_context(stdio_client(server, errlog=log))
+            return await stack.enter_async_context(stdio.stdio_client(server, errlog=log))
 
     def _drain(self, pipe: int) -> None:
         while chunk := os.read(pipe, 65_536):
@@ -139,6 +139,11 @@ class Wire:
             timeout=httpx2.Timeout(30, read=None),
             event_hooks={"response": [note]},
         )
+
+
+def hurry() -> None:
+    """At exit. The SDK waits 2 s before each signal, and Jupyter gives a kernel only 2.5 s to go."""
+    stdio.PROCESS_TERMINATION_TIMEOUT = stdio.FORCE_KILL_TIMEOUT = 0.4
 
 
 def _spawn_fault(error: OSError, address: Address) -> str:
