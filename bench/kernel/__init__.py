@@ -1,0 +1,1 @@
+"""What the measured notebooks import. It runs in their kernels."""
