@@ -86,7 +86,7 @@ chat"""
     assert "bridge" not in chunks
 
     notebook.send("What time is it?")
-    notebook.button("Don’t ask again").click()
+    notebook.button("Allow").click()
     app = app_in(notebook.call("get-time").first)
     times = (
         "[c.result['time'] for m in chat.messages for c in m.tool_calls if c.done and c.name == 'get-time']"
@@ -95,6 +95,7 @@ chat"""
     [first] = notebook.evaluate(times)
     expect(app.locator("#server-time")).to_have_text(first)
     app.get_by_role("button", name="Get Server Time").click()
+    notebook.button("Allow").click()
     expect(app.locator("#server-time")).not_to_have_text(first)
     expect(app.locator("#server-time")).to_have_text(notebook.evaluate(times)[1])
     assert chunks.count("bridge") == 1

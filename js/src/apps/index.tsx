@@ -42,7 +42,7 @@ export function App({ node }: { node: WireNode }) {
   useLayoutEffect(() => app?.update(node as unknown as CallState), [app, node]);
 
   const { ready, fault, expanded, borderless, waiting, link } = chrome;
-  const absent = ask ? fault : "The app needs a running kernel.";
+  const absent = ask ? fault : "The app needs a kernel.";
   const resize = expanded ? "Shrink" : "Expand";
   return (
     <div class="cs-app" data-borderless={borderless || undefined}>
