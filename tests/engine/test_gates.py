@@ -141,7 +141,7 @@ async def test_a_gate_opens_only_on_valid_arguments_and_shows_what_will_run():
     assert (await run_one(pay, amount="lots")).approval is None
     _, call = await paused(pay, amount="3")
     assert call.args == call.input == {"amount": 3, "to": "Ada"}
-    assert [option.id for option in call.approval.options] == ["allow", "deny", "always"]
+    assert [option.id for option in call.approval.options] == ["allow", "always", "deny"]
 
 
 async def test_changing_a_snapshots_arguments_cannot_change_what_was_approved():

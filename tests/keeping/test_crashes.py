@@ -47,8 +47,9 @@ def test_fifty_kills_lose_no_finished_message(tmp_path):
 
 CRASH = """
     import asyncio, os, sys
-    from cellside import Chat, ScriptedModel
+    from cellside import Chat, ScriptedModel, tool
 
+    @tool(executor=sys.argv[2] or None)
     def crash():
         "Take the process down."
         os._exit(9)
@@ -58,8 +59,9 @@ CRASH = """
 """
 
 
-async def test_a_tool_that_takes_the_process_down_comes_back_interrupted(path):
-    assert python(CRASH, path).returncode == 9
+@pytest.mark.parametrize("executor", ["", "thread"])
+async def test_a_tool_that_takes_the_process_down_comes_back_interrupted(path, executor):
+    assert python(CRASH, path, executor).returncode == 9
     ran = []
 
     def crash():

@@ -8,11 +8,12 @@ import type { Timing, ToolCall } from "../generated/chat";
 import { useHost } from "../host/context";
 import { Icon, type IconName } from "../icons";
 import { Fields } from "../ui";
+import { isRecord } from "../ui/context";
 import { Gate } from "./gate";
 import { CardNodes, Output } from "./nodes";
 import { HumanTool, Interrupt } from "./questions";
 import { Receipts } from "./receipts";
-import { gateIsOpen, showsSomething, summary } from "./state";
+import { gateIsOpen, previewed, showsSomething, summary } from "./state";
 
 /** The names of the sub-agents that a call is inside. */
 const Agents = createContext("");
@@ -106,13 +107,18 @@ function Result({ call, open }: { call: ToolCall; open: boolean }) {
   }
   if (call.status === "incomplete") return <div class="cs-note">{preview}</div>;
   if (!call.has_result || (!preview && call.card?.nodes) || (call.messages && !call.is_error)) return null;
+  const value = previewed(call);
   return (
     <div>
       <div class="cs-label">{call.is_error ? "Error" : call.is_preliminary ? "So far" : "Result"}</div>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-      <pre class={call.is_error ? "cs-pre cs-stderr" : "cs-pre"} tabIndex={0}>
-        {traceback ?? (preview || '""')}
-      </pre>
+      {isRecord(value) && !traceback ? (
+        <Fields value={value} />
+      ) : (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+        <pre class={call.is_error ? "cs-pre cs-stderr" : "cs-pre"} tabIndex={0}>
+          {traceback ?? (preview || '""')}
+        </pre>
+      )}
     </div>
   );
 }

@@ -3,6 +3,7 @@ import { useChat } from "../chat-context";
 import { Button, duration, Fault, useTicking } from "../common";
 import type { Approval, Option, Response } from "../generated/chat";
 import { Fields, SchemaForm } from "../ui";
+import { revealed } from "../ui/fields";
 import { Asking, type AskingProps, useAnswer } from "./asking";
 import { Questionnaire } from "./questionnaire";
 
@@ -56,6 +57,12 @@ export function Gate({ call, agent }: AskingProps) {
 
   const hints = Array.isArray(call.mcp?.hints) ? call.mcp.hints : [];
   const args = edited ?? call.input ?? {};
+  // Code that the card above shows whole needn't be shown twice, unless it holds characters that hide.
+  const isShown = (value: unknown) =>
+    typeof value === "string" &&
+    revealed(value) === value &&
+    call.card?.nodes?.some((node) => node.$type === "Code" && node.text === value);
+  const unseen = Object.entries(args).filter(([, value]) => !isShown(value));
   const listed = display === "select" || options.some((option) => option.description || option.grants);
   return (
     <Asking
@@ -77,7 +84,7 @@ export function Gate({ call, agent }: AskingProps) {
         </SchemaForm>
       ) : (
         <fieldset class="cs-stack" disabled={busy}>
-          {Object.keys(args).length > 0 && <Fields value={args} />}
+          {unseen.length > 0 && <Fields value={Object.fromEntries(unseen)} />}
           {takesText && <TextField label="Your answer" value={text} onInput={setText} />}
           {reason !== undefined && <TextField label="Reason" value={reason} onInput={setReason} focused />}
           {confirming ? (

@@ -38,7 +38,13 @@ export function Interrupt({ call, agent }: AskingProps) {
     <Asking icon={form ? "person" : "shield"} title={prompt ?? `${call.name} has a question`} agent={agent}>
       {details !== undefined && <Fields value={details} />}
       {form ? (
-        <SchemaForm schema={form} onSubmit={(value) => submit({ type: "resume", value })} />
+        <SchemaForm schema={form} onSubmit={(value) => submit({ type: "resume", value })}>
+          {form.declinable === true && (
+            <Button disabled={busy} onClick={() => answer({ type: "resume", value: null })}>
+              Decline
+            </Button>
+          )}
+        </SchemaForm>
       ) : (
         <fieldset class="cs-buttons" disabled={busy}>
           <Button variant="primary" onClick={() => answer({ type: "resume", value: true })}>

@@ -4,7 +4,7 @@ import { Icon, type IconName } from "../icons";
 import { Fields } from "../ui";
 import { isRecord } from "../ui/context";
 import { readPrompt } from "./questions";
-import { gateIsOpen } from "./state";
+import { gateIsOpen, previewed } from "./state";
 
 const Receipt = (props: { icon: IconName; label: string; children?: ComponentChildren }) => (
   <div class="cs-receipt">
@@ -33,20 +33,11 @@ export function Receipts({ call }: { call: ToolCall }) {
         })}
       {answered && (
         <Receipt icon="person" label="Answered">
-          <Fields value={parsed(call.preview ?? "")} />
+          <Fields value={previewed(call)} />
         </Receipt>
       )}
     </>
   );
-}
-
-/** A preview is the answer's JSON, or the answer itself if that was text. */
-function parsed(preview: string): unknown {
-  try {
-    return /^[[{"]/.test(preview) ? JSON.parse(preview) : preview;
-  } catch {
-    return preview;
-  }
 }
 
 function Decision({ gate }: { gate: Approval }) {

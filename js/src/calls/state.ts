@@ -50,3 +50,12 @@ export function summary({ input, args_text = "" }: ToolCall): string {
     .map(([name, value]) => (entries.length > 1 ? `${name}: ` : "") + brief(value));
   return shown.join(", ").slice(0, LONGEST_SUMMARY);
 }
+
+/** A result's preview is its JSON, or itself if it was text. Parsing would round a very long number. */
+export function previewed({ preview = "" }: ToolCall): unknown {
+  try {
+    return /^[[{"]/.test(preview) && !/(?<![.\d])\d{16}/.test(preview) ? JSON.parse(preview) : preview;
+  } catch {
+    return preview;
+  }
+}

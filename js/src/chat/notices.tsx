@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { type Attached, useChat } from "../chat-context";
 import { Button, IconButton } from "../common";
 import type { Action, View } from "../generated/chat";
@@ -24,6 +25,7 @@ const Notice = (props: { icon: IconName; text: string; children?: ComponentChild
 export function Notices({ view, unheard, refusal, onRefusal }: Props) {
   const chat = useChat();
   const { live } = useHost();
+  const [read, setRead] = useState<string[]>([]);
   if (!live) {
     return (
       <div class="cs-notices">
@@ -39,12 +41,17 @@ export function Notices({ view, unheard, refusal, onRefusal }: Props) {
   const sent = unheard.flatMap((action) => (action.type === "send" ? `“${action.text}”` : []));
   return (
     <div class="cs-notices">
-      {view.sources?.map(
-        ({ name, state, detail = "" }) =>
-          state === "failed" && (
-            <Notice icon="alert" text={detail.includes(name) ? detail : `${name}: ${detail}`} />
-          ),
-      )}
+      {view.sources?.map(({ name, state, detail }) => {
+        const text = detail?.includes(name) ? detail : `${name}: ${detail}`;
+        return (
+          detail &&
+          !read.includes(text) && (
+            <Notice icon={state === "failed" ? "alert" : "tool"} text={text}>
+              <IconButton icon="close" label="Dismiss" onClick={() => setRead([...read, text])} />
+            </Notice>
+          )
+        );
+      })}
       {Object.entries(view.notices ?? {}).map(([name, text]) => (
         <Notice icon="alert" text={text}>
           <IconButton icon="close" label="Dismiss" onClick={() => chat.tell({ type: "dismiss", name })} />

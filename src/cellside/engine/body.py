@@ -48,6 +48,7 @@ class Body:
         execution = self._execution
         if not engine().call(execution.begin):
             return None
+        execution.session.before_tool()
         if self._at_home:
             execution.handle.paint()
         running_tool.set(execution)

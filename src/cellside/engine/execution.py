@@ -102,10 +102,7 @@ class Execution:
 
         def check() -> None:
             nonlocal timer
-            waits = not started and not any(
-                e.executing and e.tool.kind == "frontend" for e in self.session.executions
-            )
-            self.update_quietly(waits_for_cell=waits)
+            self.update_quietly(waits_for_cell=not started and self.session.home.cell_runs())
             if not started:
                 timer = loop.call_later(_PATIENCE, check)
 

@@ -18,6 +18,8 @@ class Home:
 
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop | None = None
+        self.cell_runs: Callable[[], bool] = lambda: True
+        """Whether a job that waits is waiting for the user's own code, and not for a tool or a renderer."""
         self._jobs: deque[Callable[[], object]] = deque()
         self._parked: list[Callable[[], object]] = []
         """Jobs that need a loop, and came up between two."""

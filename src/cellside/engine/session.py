@@ -77,6 +77,8 @@ class Session:
         self.closed = False
         self.published = Published()
         self.on_publish: Callable[[Published, Published], None] = lambda old, new: None
+        self.before_tool: Callable[[], None] = lambda: None
+        """Called on a tool's own thread, once its call is marked as started."""
         self.watchers: list[Callable[[Message | None], None]] = []
         """Called after any change, with the top-level message if it was one that changed."""
         self.sources: list[ToolSource] = []

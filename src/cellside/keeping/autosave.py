@@ -78,6 +78,9 @@ class Autosave:
         _open[self.path] = self
         atexit.register(self.close)
         engine().call(session.watchers.append, self._changed)
+        session.before_tool = (
+            self.flush
+        )  # So that a call is in the file before its tool can crash the kernel.
         self._writer.start()
         self.flush()
 
@@ -134,9 +137,6 @@ class Autosave:
             elif self._due is None:
                 self._due = time.monotonic() + self._pause
                 self._state.notify_all()
-        if any(call.status == "running" and call.timing is None for call in calls):
-            # Jobs there run in order, so the call is in the file before its tool can crash the kernel.
-            self._session.home.post(self.flush)
 
     def _mark_all(self) -> None:
         with self._state:

@@ -14,7 +14,7 @@ from ..tools.tool import Look, Renderer
 from .capture import Capture
 from .displays import bundle_of, widget_node
 from .log import OutputLog
-from .ownership import Ownership, widgets_in
+from .ownership import Ownership, Widgets, widgets_in
 from .redirect import current_sink, redirected
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Canvas:
         attempts: list[tuple[Renderer | None, Callable[[], Any]]] = [(None, lambda: _default_content(part))]
         if renderer and (renderer.failures or not failed):
             attempts.insert(0, (renderer, lambda: renderer.function(part)))
-        made: set[Any] = set()
+        made = Widgets()
         nodes, author, title, error = None, None, None, None
         self._handlers, self._result = {}, part.value
         for author, content in attempts:  # noqa: B007
@@ -91,7 +91,7 @@ class Canvas:
         self._widgets.close([self._result, *widgets_in(self._log.read().values())])
         self._kept, self._handlers, self._result = {}, {}, None
 
-    def _draw(self, content: Callable[[], Any], made: set[Any]) -> list[JsonObject] | None:
+    def _draw(self, content: Callable[[], Any], made: Widgets) -> list[JsonObject] | None:
         """What `content` prints and displays comes before what it returns, as in a cell."""
         embedded: list[Any] = []
 
@@ -124,7 +124,7 @@ def _default_content(part: ToolCall | DataPart) -> Any:
     return part.value if visuals.is_visual(part.value) else None
 
 
-def _caption(look: Look, call: ToolCall, made: set[Any]) -> str:
+def _caption(look: Look, call: ToolCall, made: Widgets) -> str:
     assert look.captions is not None
     caption = look.captions[call.settled]
     with redirected(Capture(OutputLog(), made.add, figures=False)):

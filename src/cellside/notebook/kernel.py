@@ -50,9 +50,9 @@ class Kernel:
         self._waiting = 0
         self._seen_up_to = -1
         self._poller: asyncio.Handle | None = None
-        self._cell_runs = self._request().get("msg_type") == "execute_request"
-        self.events.register("pre_run_cell", lambda info: setattr(self, "_cell_runs", True))
-        self.events.register("post_run_cell", lambda result: setattr(self, "_cell_runs", False))
+        self.cell_runs = self._request().get("msg_type") == "execute_request"
+        self.events.register("pre_run_cell", lambda info: setattr(self, "cell_runs", True))
+        self.events.register("post_run_cell", lambda result: setattr(self, "cell_runs", False))
 
         can_read = _has(kernel, "session", "shell_stream")
         self.has_inbox = (
@@ -71,7 +71,7 @@ class Kernel:
 
     def cell_id(self) -> str | None:
         """The cell that is running, where the host says."""
-        cell_id: str | None = self._request().get("metadata", {}).get("cellId") if self._cell_runs else None
+        cell_id: str | None = self._request().get("metadata", {}).get("cellId") if self.cell_runs else None
         return cell_id
 
     @contextlib.contextmanager
@@ -87,7 +87,7 @@ class Kernel:
 
     @property
     def _pumps(self) -> bool:
-        return self.has_pump and self._waiting > 0 and self._cell_runs
+        return self.has_pump and self._waiting > 0 and self.cell_runs
 
     def _request(self) -> dict[str, Any]:
         return self._kernel.get_parent() or {} if _has(self._kernel, "get_parent") else {}
@@ -145,5 +145,5 @@ class Kernel:
             # ipywidgets sends a widget's next change only after this "idle".
             kernel._publish_status("idle", "shell", message)
             kernel.set_parent(*cell, channel="shell")
-            if self._cell_runs:
+            if self.cell_runs:
                 kernel._publish_status("busy", "shell", cell[1])

@@ -1,15 +1,37 @@
 """Which widgets a card must close, and when. Widgets that were made elsewhere are never closed."""
 
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, MutableSet
 from typing import Any
 
 from ..thread.base import JsonObject
 from ..tools.visuals import is_instance, is_widget
 from .displays import WIDGET_VIEW
 
-_ever_shown: weakref.WeakSet[Any] = weakref.WeakSet()
+_ever_shown: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 """By any card, since what one tool makes may show in a data part, or in output that it later clears."""
+
+
+class Widgets(MutableSet[Any]):
+    """A set by identity. Some widgets, such as plotly's, compare by value and have no hash."""
+
+    def __init__(self, widgets: Iterable[Any] = ()) -> None:
+        self._by_id = {id(widget): widget for widget in widgets}
+
+    def __contains__(self, widget: object) -> bool:
+        return id(widget) in self._by_id
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(list(self._by_id.values()))
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def add(self, widget: Any) -> None:
+        self._by_id[id(widget)] = widget
+
+    def discard(self, widget: Any) -> None:
+        self._by_id.pop(id(widget), None)
 
 
 def find_widget(model_id: str) -> Any:
@@ -26,9 +48,9 @@ def widgets_in(nodes: Iterable[JsonObject]) -> Iterator[Any]:
         yield from widgets_in(node.get("children", ()))
 
 
-def reachable(roots: Iterable[Any]) -> set[Any]:
+def reachable(roots: Iterable[Any]) -> Widgets:
     """The widgets, with their children, layouts and styles."""
-    found: set[Any] = set()
+    found = Widgets()
     pending = list(roots)
     while pending:
         value = pending.pop()
@@ -48,38 +70,33 @@ def reachable(roots: Iterable[Any]) -> set[Any]:
 
 
 def note_shown(nodes: Iterable[JsonObject]) -> None:
-    _ever_shown.update(widgets_in(nodes))
+    _ever_shown.update((id(widget), widget) for widget in widgets_in(nodes))
 
 
 class Ownership:
     def __init__(self) -> None:
-        self.by_tool: set[Any] = set()
+        self.by_tool = Widgets()
         """Closed with the card, but only if a card showed them: a tool may make widgets for elsewhere."""
-        self.by_render: set[Any] = set()
+        self.by_render = Widgets()
         """Closed once a later tree is without them."""
-        self.kept: set[Any] = set()
-        self._roots: set[Any] = set()
+        self.kept = Widgets()
 
-    def drawn(self, nodes: list[JsonObject], made: set[Any]) -> None:
-        roots = set(widgets_in(nodes))
-        _ever_shown.update(roots)
-        self._roots = roots
-        gone = self.by_render - reachable(roots | self.kept) if self.by_render else set()
-        self.by_render = (self.by_render - gone) | made
-        _close(gone)
+    def drawn(self, nodes: list[JsonObject], made: Widgets) -> None:
+        note_shown(nodes)
+        if self.by_render:
+            for widget in self.by_render - reachable([*widgets_in(nodes), *self.kept]):
+                self.by_render.discard(widget)
+                widget.close()
+        self.by_render |= made
 
     def close(self, also_shown: Iterable[Any]) -> None:
-        roots = [*self._roots, *also_shown, *(widget for widget in self.by_tool if widget in _ever_shown)]
-        shown = reachable(roots) & self.by_tool if self.by_tool else set()
-        links = {
-            w
-            for w in self.by_tool
-            if is_instance(w, "ipywidgets.widgets.widget_link", "Link") and w.source[0] in shown
-        }
-        _close(shown | links | self.by_render | self.kept)
-        self.by_tool, self.by_render, self.kept, self._roots = set(), set(), set(), set()
-
-
-def _close(widgets: Iterable[Any]) -> None:
-    for widget in widgets:
-        widget.close()
+        roots = [*also_shown, *self.by_render, *(w for w in self.by_tool if id(w) in _ever_shown)]
+        shown = reachable([*roots, *self.kept]) & self.by_tool if self.by_tool else Widgets()
+        links = [
+            widget
+            for widget in self.by_tool
+            if is_instance(widget, "ipywidgets.widgets.widget_link", "Link") and widget.source[0] in shown
+        ]
+        for widget in [*shown, *links, *self.by_render, *self.kept]:
+            widget.close()
+        self.by_tool, self.by_render, self.kept = Widgets(), Widgets(), Widgets()

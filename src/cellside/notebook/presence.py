@@ -34,9 +34,10 @@ class Presence:
         self.viewer = Viewer(session, settings, self._exposes)
         self._link: Link | None = None
         self.kernel = current_kernel()
-        if self.kernel:
-            session.home.adopt(self.kernel.loop)
-            stop_on_rerun(self.kernel, session)
+        if kernel := self.kernel:
+            session.home.adopt(kernel.loop)
+            session.home.cell_runs = lambda: kernel.cell_runs
+            stop_on_rerun(kernel, session)
 
     @property
     def widget(self) -> Any:
@@ -61,14 +62,13 @@ class Presence:
         home = self._session.home
         if current_sink() is not None and home.loop and home.loop.is_running():
             return  # A tool is calling, perhaps from a thread of its own.
-        try:
-            home.adopt(asyncio.get_running_loop())
-        except RuntimeError:
-            if required and not (home.loop and home.loop.is_running()):
-                raise RuntimeError(
-                    "A chat needs a running event loop, where its tools can run. Outside a notebook, call it "
-                    "from an async function and start that with asyncio.run()."
-                ) from None
+        if loop := _running_loop():
+            home.adopt(loop)
+        elif required and not (home.loop and home.loop.is_running()):
+            raise RuntimeError(
+                "A chat needs a running event loop, where its tools can run. Outside a notebook, call it "
+                "from an async function and start that with asyncio.run()."
+            )
 
     @contextlib.contextmanager
     def waiting(self) -> Iterator[None]:
@@ -80,9 +80,10 @@ class Presence:
 
     def settle(self) -> None:
         """Draw what is due and tell observers, if this is the thread for it."""
-        with contextlib.suppress(RuntimeError):
-            if asyncio.get_running_loop() is not self._session.home.loop:
-                return
+        home = self._session.home.loop
+        # With no loop running there is no such thread, so the caller's will do.
+        if home and home.is_running() and _running_loop() is not home:
+            return
         self._session.painter.flush()
         engine().call(lambda: None)  # The cards are in the thread once this returns.
         self._session.home.drain()
@@ -108,3 +109,10 @@ class Presence:
                 "webmcp": f"The webmcp filter raised {error!r}.",
             }
             return False
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None

@@ -10,8 +10,8 @@ from .shapes import Invalid
 
 _USUAL_OPTIONS: list[dict[str, Any]] = [
     {"id": "allow", "kind": "allow-once", "label": "Allow"},
+    {"id": "always", "kind": "allow-always", "label": "Always approve"},
     {"id": "deny", "kind": "reject-once", "label": "Deny"},
-    {"id": "always", "kind": "allow-always", "label": "Don’t ask again"},
 ]
 
 

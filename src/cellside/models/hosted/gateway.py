@@ -1,10 +1,11 @@
 """The only module that imports LiteLLM. Every private API and global setting that we touch is here.
 
-The process is the user's, and they may call LiteLLM too. So we change just two globals:
+The process is the user's, and they may call LiteLLM too. So we change just three globals:
 
 - `LITELLM_OFFLINE_MODE=true`, unless it is set. Otherwise LiteLLM fetches price lists, headers and
   tokenizers from hosts that the user never named.
 - `litellm.suppress_debug_info = True`. Otherwise each error prints a banner in whichever cell is running.
+- A warning filter. Stop can cancel LiteLLM between making a coroutine and awaiting it, which is harmless.
 
 Log lines are dropped only for our own calls, and the `.env` switch is set only during the import.
 """
@@ -13,6 +14,7 @@ import importlib
 import logging
 import os
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -30,6 +32,9 @@ LATE_IMPORTS = (
 )
 # Their streams default to one client for all event loops, which a call from a cell's loop would close.
 SHARED_CLIENT_PROVIDERS = ("anthropic", "gemini", "vertex_ai", "vertex_ai_beta")
+NEVER_AWAITED = (
+    r"coroutine '\S*(async_streaming|acompletion|aresponses|async_response_api)\w*' was never awaited"
+)
 
 _ours = ContextVar("cellside_litellm_call", default=False)
 _lock = threading.Lock()
@@ -66,6 +71,7 @@ def load() -> Any:
             with _without_dotenv():
                 litellm: Any = importlib.import_module("litellm")
             litellm.suppress_debug_info = True
+            warnings.filterwarnings("ignore", NEVER_AWAITED, RuntimeWarning)
             for name in LATE_IMPORTS:
                 with suppress(ImportError):
                     importlib.import_module(name)
