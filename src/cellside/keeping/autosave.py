@@ -80,7 +80,7 @@ class Autosave:
         engine().call(session.watchers.append, self._changed)
         session.before_tool = (
             self.flush
-        )  # So that a call is in the file before its tool can crash the kernel.
+        )  # So that a call is on disk before its tool can crash the kernel.
         self._writer.start()
         self.flush()
 
