@@ -32,7 +32,7 @@ LATE_IMPORTS = (
 )
 # Their streams default to one client for all event loops, which a call from a cell's loop would close.
 SHARED_CLIENT_PROVIDERS = ("anthropic", "gemini", "vertex_ai", "vertex_ai_beta")
-NEVER_AWAITED = r"coroutine '\S*(async_streaming|acompletion|aresponses|async_response_api)\w*' was never"
+NEVER_AWAITED = (
     r"coroutine '\S*(async_streaming|acompletion|aresponses|async_response_api)\w*' was never awaited"
 )
 
