@@ -16,6 +16,12 @@ from .view import View
 
 _REMINDERS = (1, 4, 15)
 """Seconds after the last patch at which its number is repeated, in case the server dropped it."""
+_BRISK, _SLOWEST, _EASING = 0.05, 0.15, 0.002
+"""Seconds between patches, and what each patch that only adds text adds to that.
+
+A patch costs an envelope and a paint, however little it holds. So a text starts briskly, and eases off
+as it runs on.
+"""
 
 
 @cache
@@ -44,7 +50,7 @@ class Sync:
         self._sent = (0, view())
         self._snapshot_number = 0
         self._reminders: list[asyncio.TimerHandle] = []
-        self.soon = Throttle(self._send_patch)
+        self.soon = Throttle(self._send_patch, _BRISK)
         self.widget: Any = None
 
     @property
@@ -76,6 +82,8 @@ class Sync:
         if self.widget is not None and (operations := diff(old, new := self._view())):
             self._sent = number + 1, new
             self.widget.patch = [number + 1, *operations]
+            only_appends = all(len(operation) == 3 for operation in operations)
+            self.soon.interval = min(self.soon.interval + _EASING, _SLOWEST) if only_appends else _BRISK
             for timer in self._reminders:
                 timer.cancel()
             later = asyncio.get_running_loop().call_later
