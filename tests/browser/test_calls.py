@@ -179,7 +179,7 @@ def test_the_tools_panel_and_the_model_picker(lab):
         chat
     """)
     notebook.button("double").click()
-    notebook.chat.get_by_role("dialog").get_by_role("spinbutton").fill("21")
+    notebook.chat.get_by_role("dialog").get_by_role("textbox").fill("21")
     notebook.button("Run").click()
     notebook.call("double", "complete").get_by_role("button").click()
     expect(notebook.call("double")).to_contain_text("42")

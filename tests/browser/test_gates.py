@@ -154,7 +154,7 @@ def test_human_tools_and_interrupts(lab):
     chat = notebook.chat
     notebook.play({"tool": "invite", "args": {"prompt": "Who comes?"}})
     chat.get_by_label("Name").fill("ada")
-    chat.get_by_label("Age").fill("36")
+    chat.get_by_role("textbox", name="Age", exact=True).fill("36")
     notebook.button("Submit").click()
     expect(chat.get_by_label("Name")).to_have_accessible_description(re.compile("start with a capital"))
     chat.get_by_label("Name").fill("Ada")
@@ -169,7 +169,7 @@ def test_human_tools_and_interrupts(lab):
     notebook.play({"tool": "interview"})
     notebook.button("Deny").click()
     expect(notebook.call("interview", "requires-action")).to_contain_text("How many?")
-    chat.get_by_role("spinbutton").fill("4")
+    notebook.log.get_by_role("textbox").fill("4")
     notebook.button("Submit").click()
     notebook.expect_reply("[false,4]")
     expect(notebook.call("interview").locator(".cs-receipt")).to_have_text(["Go on?No", "How many?4"])

@@ -293,3 +293,28 @@ def test_the_example_notebook_does_what_it_says(lab):
     notebook.expect_reply("That is all")
     assert "Ada is booked for Friday" in notebook.evaluate("chat.messages[-1].tool_calls[0].result")
     assert "'monthly': 368.33" in notebook.run(3)
+
+
+def test_a_servers_question_is_a_form_and_a_filter_typo_is_a_notice(lab):
+    notebook = lab(
+        IMPORTS
+        + f"""
+box = mcp_server({TOOLBOX}, name="box", include=["seat", "saet"], needs_approval=False)
+seat = {{"tool": "seat", "args": {{"table": 2}}}}
+chat = Chat(ScriptedModel([seat, "Seated", seat, "Left empty"]), tools=[box])
+chat"""
+    )
+    notebook.send("Go")
+    notebook.chat.get_by_label("Name").fill("Ada")
+    notebook.button("Submit").click()
+    notebook.expect_reply("Seated")
+    expect(notebook.chat.locator(".cs-notice")).to_contain_text(re.compile("box.*saet"))
+    notebook.button("Dismiss").click()
+    expect(notebook.chat.locator(".cs-notice")).to_have_count(0)
+
+    notebook.send("Again")
+    notebook.button("Decline").click()
+    notebook.expect_reply("Left empty")
+    first, second = notebook.evaluate("[m.tool_calls[0].model_content for m in chat.messages[1::2]]")
+    assert "Ada" in first
+    assert "declin" in second

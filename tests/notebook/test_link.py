@@ -32,7 +32,7 @@ def ran():
 
 
 @pytest.fixture
-def chat(ran):
+async def chat(ran):
     @tool(needs_approval=True)
     def erase():
         ran.append("erase")
@@ -43,6 +43,7 @@ def chat(ran):
     chat = Chat(ScriptedModel([[{"tool": "erase"}, {"tool": "twice"}], "Done"]), tools=[erase, twice])
     yield chat
     chat.close()
+    await chat.wait()  # Lets the paused tool meet its cancellation before the loop goes.
 
 
 async def test_a_message_that_is_delivered_twice_is_sent_once(chat):

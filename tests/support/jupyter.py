@@ -115,7 +115,9 @@ def jupyter_server(home, app="jupyterlab", options=()):
         *options,
     ]
     with (home / "server.log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log, stdin=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            command, cwd=folder, env=env, stdout=log, stderr=log, stdin=subprocess.DEVNULL
+        )
     server = Server(f"http://127.0.0.1:{port}", token, folder, process)
     try:
         wait_for(server.is_up, 120, "the Jupyter server")

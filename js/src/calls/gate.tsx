@@ -67,7 +67,9 @@ export function Gate({ call, agent }: AskingProps) {
   return (
     <Asking
       icon="shield"
-      title={gate.prompt || `Allow ${call.name} to run?`}
+      title={
+        gate.prompt || (display === "decision" ? `Allow ${call.name} to run?` : `Before ${call.name} runs`)
+      }
       agent={agent}
       aside={gate.expires && <Countdown until={gate.expires} />}
     >

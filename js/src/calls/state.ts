@@ -47,7 +47,9 @@ export function summary({ input, args_text = "" }: ToolCall): string {
     (typeof value === "string" ? value : JSON.stringify(value)).slice(0, LONGEST_SUMMARY);
   const shown = entries
     .slice(0, 6)
-    .map(([name, value]) => (entries.length > 1 ? `${name}: ` : "") + brief(value));
+    .map(
+      ([name, value]) => (entries.length > 1 || typeof value !== "string" ? `${name}: ` : "") + brief(value),
+    );
   return shown.join(", ").slice(0, LONGEST_SUMMARY);
 }
 

@@ -8,6 +8,8 @@ import { Fetched, Panel } from "./panel";
 
 const KINDS: Partial<Record<ToolInfo["kind"], string>> = { agent: "sub-agent", mcp: "MCP" };
 
+const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView({ block: "nearest" });
+
 /** The tools on offer. Each can be run by hand, from a form made of its schema. */
 export function ToolsPanel({ view, first, close }: { view: View; first?: string; close(): void }) {
   const chat = useChat();
@@ -42,7 +44,11 @@ export function ToolsPanel({ view, first, close }: { view: View; first?: string;
               {opened === name && <div class="cs-description">{description}</div>}
               {opened === name && live && offered && kind !== "provider" && (
                 <Fetched<JsonSchema> action={{ type: "describe-tool", name }}>
-                  {(schema) => <SchemaForm schema={schema} submitLabel="Run" onSubmit={run(name)} />}
+                  {(schema) => (
+                    <div ref={bringIntoView}>
+                      <SchemaForm schema={schema} submitLabel="Run" onSubmit={run(name)} />
+                    </div>
+                  )}
                 </Fetched>
               )}
             </div>
