@@ -1,8 +1,9 @@
 import asyncio
+import traceback
 
 import pytest
 
-from cellside import ScriptedModel, Toolkit, agent_tool, human_tool, tool, ui
+from cellside import ModelError, ScriptedModel, Toolkit, agent_tool, human_tool, tool, ui
 from cellside.models import TokenUsage
 from tests.support.chats import Mirror, opened, paused, results_sent, scripted, settled, until, use
 
@@ -121,3 +122,36 @@ async def test_nesting_is_limited_to_five_levels(depth, fails):
     [call] = reply.tool_calls
     assert (reply.status, call.is_error, "limit of 5" in call.model_content) == ("complete", fails, fails)
     assert len(requests) <= 11
+
+
+KEY = "sk-0123456789abcdef"
+
+
+@pytest.mark.parametrize("kind", [RuntimeError, ModelError])
+@pytest.mark.parametrize("text", [f"Refused {KEY}", "Refused https://host/v1?key=only-in-the-url"])
+async def test_what_ends_a_model_of_ones_own_carries_no_key(kind, text, monkeypatch, tmp_path):
+    monkeypatch.setenv("OWN_API_KEY", KEY)
+
+    async def failing(request):
+        raise kind(text)
+        yield
+
+    with pytest.raises(ModelError, match=r"Refused .*\[hidden\]") as raised:
+        await opened(failing).ask("Go")
+    helper, path = agent_tool("helper", "Helps.", model=failing), tmp_path / "talk.jsonl"
+    await (chat := scripted(use("helper", task="x"), "Done", tools=[helper], path=path)).ask("Go")
+    assert "Refused" in results_sent(chat)[0]
+    told = "".join([*traceback.format_exception(raised.value), *results_sent(chat), path.read_text()])
+    assert KEY not in told and "only-in-the-url" not in told
+
+
+async def test_a_key_in_the_cause_of_a_model_error_is_not_printed(monkeypatch):
+    monkeypatch.setenv("OWN_API_KEY", KEY)
+
+    async def failing(request):
+        raise ModelError("Refused", "auth") from OSError(KEY)
+        yield
+
+    with pytest.raises(ModelError, match=r"^Refused$") as raised:
+        await opened(failing).ask("Go")
+    assert raised.value.kind == "auth" and KEY not in "".join(traceback.format_exception(raised.value))

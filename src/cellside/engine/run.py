@@ -2,11 +2,13 @@
 
 import asyncio
 import copy
+import traceback
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..models import Model, ModelError, Request
+from ..models.secrets import scrub
 from ..thread.base import Timing, Usage, new_id
 from ..thread.history import to_history
 from ..thread.messages import Fault, Message, Part, Reason, Step, ToolCall
@@ -233,8 +235,11 @@ class Run:
 
 
 def _as_model_error(error: BaseException) -> ModelError:
+    """Its text goes to the view, the file and a sub-agent's parent, and its traceback to a cell."""
     if isinstance(error, ModelError):
-        return error
-    wrapped = ModelError(f"The model raised {type(error).__name__}: {error}")
-    wrapped.__cause__ = error
-    return wrapped
+        failure = error
+    else:
+        failure = ModelError(f"The model raised {type(error).__name__}: {error}")
+        failure.__cause__ = error
+    printed = "".join(traceback.format_exception(failure))
+    return failure if scrub(printed) == printed else ModelError(scrub(str(failure)), failure.kind)

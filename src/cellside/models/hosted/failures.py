@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from ..protocol import ErrorKind
 from ..providers import PROVIDERS
+from ..secrets import scrub
 from . import gateway
 from .options import Options
 from .reader import MalformedCall
@@ -54,7 +55,7 @@ class Failure:
 def diagnose(error: Exception, name: str, route: Route | None, options: Options, *, begun: bool) -> Failure:
     """`begun` says whether any of the reply arrived."""
     cause = gateway.root_cause(error)
-    text = options.scrub(str(cause)).partition("Traceback (most recent call last)")[0]
+    text = scrub(str(cause), options).partition("Traceback (most recent call last)")[0]
     detail = _detail(text) or type(cause).__name__
     if route is None:
         return Failure(

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .. import ollama
@@ -18,7 +18,7 @@ class Route:
     provider: str
     model: str
     """The name without its provider."""
-    api_base: str | None
+    api_base: str | None = field(repr=False)  # It may hold a password.
     responses: bool
     """Whether the request goes out in OpenAI's Responses format."""
 
