@@ -7,6 +7,7 @@ import pytest
 
 from cellside import ActionRequired, ToolContext, tool
 from cellside.engine import turns
+from cellside.mcp.config import Unusable
 from cellside.models import Finish, ToolCallDelta
 from tests.support.chats import (
     inside,
@@ -306,3 +307,34 @@ async def test_a_stopped_generator_leaves_no_result():
     assert not (await settled(chat)).has_result
     await chat.ask("Again")
     assert "half" not in results_sent(chat)[0]
+
+
+async def test_a_call_by_hand_does_not_run_in_a_chat_that_closed_while_its_tools_got_ready():
+    ran, asked, ready = [], threading.Event(), asyncio.Event()
+
+    class Slow(Unusable):
+        async def refresh(self):
+            asked.set()
+            await ready.wait()
+
+    chat = scripted(tools=[Slow("slow", ""), tool(lambda: ran.append(1), name="pay")])
+    calling = asyncio.create_task(chat.call("pay"))
+    await until(asked.is_set)
+    chat.close()
+    inside(chat, lambda session: ready.set())
+    with pytest.raises(RuntimeError, match="closed"):
+        await calling
+    assert (ran, chat.messages) == ([], ())
+
+
+async def test_a_render_function_may_save_its_chat(tmp_path):
+    def render(call):
+        chat.save(tmp_path / "copy.jsonl")
+        return "Saved"
+
+    one = tool(lambda: 1, name="one")
+    chat = scripted([use("one"), use("one")], "Done", tools=[one])
+    await chat.ask("Go")
+    one.render(render)
+    await chat.wait()
+    assert [call.card.nodes[0]["text"] for call in chat.messages[-1].tool_calls] == ["Saved", "Saved"]

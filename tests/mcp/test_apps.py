@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from cellside import ui
+from cellside import Toolkit, agent_tool, tool, ui
 from tests.support.chats import offered, scripted, settled, texts_sent, until, use
 
 tickets = itertools.count()
@@ -98,3 +98,40 @@ async def test_context_goes_once_to_the_model_of_its_own_conversation(toolbox):
     chat.clear()
     await chat.ask("Afresh")
     assert (texts_sent(other), texts_sent(chat), offered(chat)) == (["Hello"], ["Afresh"], offered(other))
+
+
+async def test_context_stays_out_of_another_branch_and_of_a_chat_with_the_same_toolkit(toolbox):
+    ask = await app_of(chat := board(toolbox()))
+    await ask("context", content=[{"type": "text", "text": "White"}])
+    await (other := scripted("Hi", tools=chat.tools)).ask("Hello")
+    chat.edit(chat.messages[0], "No board")
+    await chat.wait()
+    assert (texts_sent(other), texts_sent(chat)) == (["Hello"], ["No board"])
+
+
+async def test_an_app_meets_a_gate_that_the_chat_put_on_its_own_copy_of_a_tool(toolbox):
+    served = Toolkit(await toolbox().connect())
+    ask = await app_of(chat := board(served["board"], tool(served["erase"], needs_approval=True)))
+    assert await ask("call", name="erase", arguments={"what": "it"}) == {"waiting": "erase"}
+    assert [call.name for call in chat.pending] == ["erase"]
+
+
+async def test_a_sub_agents_app_cannot_call_what_is_disabled_for_that_sub_agent(toolbox):
+    (served := Toolkit(await toolbox().connect())).disable("erase")
+    helper = agent_tool("helper", "Helps.", tools=served)
+    chat = scripted(use("helper", task="x"), use("board"), "Shown", "Done", tools=[helper])
+    await chat.ask("Go")
+    [call] = chat.messages[-1].tool_calls[0].messages[-1].tool_calls
+    payload = {"method": "call", "params": {"name": "erase", "arguments": {"what": "it"}}, "ticket": "t"}
+    refused = (await call.actions.canvas.invoke(call.card.nodes[0]["$action"], payload))["result"]
+    assert refused["isError"] and "is disabled" in refused["content"][0]["text"]
+
+
+async def test_an_ungated_private_tool_leaves_the_gates_of_the_others_in_place(toolbox):
+    ask = await app_of(
+        chat := board(toolbox(needs_approval=dict.fromkeys(["board", "move", "history"], False)))
+    )
+    assert not (await ask("call", name="move", arguments={"to": 1}))["result"]["isError"]
+    assert await ask("call", name="erase", arguments={"what": "it"}) == {"waiting": "erase"}
+    chat.stop()
+    assert (await chat.call("history")).result == ["move 1"]

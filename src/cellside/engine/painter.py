@@ -100,5 +100,6 @@ class Painter:
         if count := len(self._stale):
             started = time.perf_counter()
             for _ in range(count):
-                self._stale.popleft().paint()
+                if self._stale:  # A render function that saves its chat draws the rest itself.
+                    self._stale.popleft().paint()
             self._throttle.interval = max(_INTERVAL, _IDLE_PER_BUSY * (time.perf_counter() - started))

@@ -74,6 +74,8 @@ class Session:
         self.drawables: dict[str, Drawable] = {}
         self.remembered: dict[Look, Remembered] = {}
         self.notices: dict[str, str] = {}
+        self.contexts: dict[str, Callable[[Sequence[Message]], str]] = {}
+        """Like a tool's `context`, but this chat's own. Each gets the branch that a new message extends."""
         self.closed = False
         self.published = Published()
         self.on_publish: Callable[[Published, Published], None] = lambda old, new: None

@@ -93,6 +93,7 @@ async def call(session: Session, tool: str | Tool, args: Mapping[str, Any]) -> T
     if not isinstance(args, Mapping):
         raise TypeError(f"A call's arguments are a dict, not {args!r:.80}.")
     tools = await session.ready_tools(session.agent.tools)
+    session.check_open()  # A server can take long to start.
     if isinstance(tool, str):
         if tool not in tools:
             raise ValueError(f"There is no tool named {tool!r}. There are: {', '.join(tools) or 'none'}.")
@@ -141,17 +142,25 @@ def _answer(session: Session, parent_id: str | None, **kept: Any) -> Run:
 
 
 def _news(session: Session, parent_id: str | None) -> Iterator[ContextPart]:
-    """Each tool's context, where it differs from what the model last read of that tool on this branch."""
-    for tool in session.agent.tools.values():
-        if tool.context and tool.enabled:
-            try:
-                text = tool.context()
-            except Exception as error:
-                text = f"Its state can't be read: {error!r}"
-            branch = session.thread.lineage(parent_id)
-            sent = list(without_turns(branch, session.window.omitted(branch)))
-            if text != next(_readings(sent, tool.name), None):
-                yield ContextPart(name=tool.name, text=text)
+    """Each context, where it differs from what the model last read under that name on this branch."""
+    tools = [tool for tool in session.agent.tools.snapshot().values() if tool.context and tool.enabled]
+    if not (tools or session.contexts):
+        return
+    branch = session.thread.lineage(parent_id)
+    texts = {tool.name: _context_of(tool) for tool in tools}
+    texts |= {name: text for name, context in session.contexts.items() if (text := context(branch))}
+    sent = list(without_turns(branch, session.window.omitted(branch)))
+    for name, text in texts.items():
+        if text != next(_readings(sent, name), None):
+            yield ContextPart(name=name, text=text)
+
+
+def _context_of(tool: Tool) -> str:
+    assert tool.context is not None
+    try:
+        return tool.context()
+    except Exception as error:
+        return f"Its state can't be read: {error!r}"
 
 
 def _readings(branch: Sequence[Message], name: str) -> Iterator[object]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..engine import turns
 from ..engine.session import Session
 from ..thread.base import JsonObject
+from ..tools.tool import Tool
 from .content import error_result
 from .pages import is_visible
 
@@ -35,8 +36,7 @@ class AppCall:
 
     async def _shown(self) -> JsonObject:
         session, entry, results = self._session, self._entry, list[JsonObject]()
-        # The chat's own copy, which may be prefixed, disabled or overridden.
-        tool = next((t for t in session.agent.tools.values() if t.look is entry.tool.look), entry.tool)
+        tool = _own_copy(session, entry.tool)
         if tool.kind == "mcp":
             body = self._server.body(entry.listed["name"], keep_raw=False, on_result=results.append)
             tool = replace(tool, function=body)
@@ -52,3 +52,10 @@ class AppCall:
             ticket.run.end("cancelled")  # A gate must not stay open for an app that has stopped waiting.
         call = ticket.run.message.tool_calls[0]
         return results[0] if results else {**error_result(call.preview), "isError": not call.done}
+
+
+def _own_copy(session: Session, served: Tool) -> Tool:
+    """The tool as the chat or a sub-agent has it: perhaps prefixed, disabled, overridden or gated anew."""
+    tools = (tool for kit in session.agent.tools.with_subagents() for tool in kit.snapshot().values())
+    # Declaring it again gives it another look, but keeps its `mcp`.
+    return next((tool for tool in tools if tool.look is served.look or tool.mcp is served.mcp), served)

@@ -115,6 +115,15 @@ class Toolkit(Mapping[str, Tool]):
         own = [member for member in self._members if isinstance(member, ToolSource)]
         return own + [source for sources in nested for source in sources]
 
+    def with_subagents(self) -> list["Toolkit"]:
+        """This toolkit, then those of its sub-agents at any depth. Each comes once: one may hold itself."""
+        found = [self]
+        for toolkit in found:
+            for tool in toolkit.snapshot().values():
+                if tool.agent and not any(tool.agent.tools is known for known in found):
+                    found.append(tool.agent.tools)
+        return found
+
     def collisions(self) -> list[str]:
         """Names that a server's tool shares with another. They only show once it has connected."""
         tools = list(self._offered())
