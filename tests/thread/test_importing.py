@@ -53,3 +53,10 @@ async def test_another_chats_messages_give_the_same_request():
 def test_a_bad_entry_is_refused_by_its_place(entry, cause):
     with pytest.raises(ValueError, match=rf"messages\[1\].*{cause}"):
         scripted(messages=[USER, entry])
+
+
+async def test_a_text_file_in_a_history_is_read_as_text():
+    file = {"filename": "a.csv", "file_data": "data:text/csv;base64,YSxi"}
+    chat = scripted("Yes", messages=[{"role": "user", "content": [{"type": "file", "file": file}]}])
+    await chat.ask("Seen?")
+    assert "\na,b\n" in texts_sent(chat)[0]

@@ -1,5 +1,6 @@
 """A starting history, from OpenAI-form dicts or another chat's messages."""
 
+import base64
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -127,4 +128,7 @@ def _part(piece: Mapping[str, Any]) -> Part:
     if not (header := _DATA_URL.match(url)):
         raise ValueError("images and files must be base64 data: URLs.")
     content = url[header.end() :]
-    return FilePart(name=name, media_type=header[1], size=len(content) * 3 // 4, content=content)
+    size = len(content) * 3 // 4
+    if header[1].startswith("text/"):
+        content = base64.b64decode(content).decode(errors="replace")
+    return FilePart(name=name, media_type=header[1], size=size, content=content)
