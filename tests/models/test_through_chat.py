@@ -37,7 +37,6 @@ def open_chat():
 
 
 async def test_parallel_calls_with_signed_reasoning(server, open_chat):
-    """Case 20."""
     server.script(Reply(calls=CALLS, reasoning="First the sky"), "Both sunny")
     reply = await open_chat(server).ask("Weather?")
     assert [call.result for call in reply.tool_calls] == ["Sunny in Oslo", "Sunny in Lima"]
@@ -47,7 +46,6 @@ async def test_parallel_calls_with_signed_reasoning(server, open_chat):
 
 
 async def test_two_calls_at_index_zero_that_finish_with_stop(serve, open_chat):
-    """Case 18."""
     calls = [Call("weather", {"city": "Oslo"}, "a", index=0), Call("weather", {"city": "Lima"}, "b", index=0)]
     server = serve(OpenAIChatServer, Reply(calls=calls, finish="stop"), "Both sunny")
     reply = await open_chat(server).ask("Weather?")
@@ -56,7 +54,6 @@ async def test_two_calls_at_index_zero_that_finish_with_stop(serve, open_chat):
 
 
 async def test_a_call_that_streams_no_arguments(server, open_chat):
-    """Case 19."""
     server.script(Reply(calls=[Call("clock", "")]), "It is noon")
     [call] = (await open_chat(server).ask("Time?")).tool_calls
     history = {key: value for key, value in server.requests[1].items() if key != "tools"}
@@ -66,7 +63,6 @@ async def test_a_call_that_streams_no_arguments(server, open_chat):
 
 
 async def test_stop_during_a_tool_then_send_again(server, open_chat):
-    """Case 13."""
     started = asyncio.Event()
 
     async def slow() -> None:

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from .. import ui
+from ..notebook.kernel import current_shell
 from ..thread.messages import ToolCall
 from ..tools.declare import tool
 from ..tools.results import ToolResult, cut
@@ -38,12 +39,12 @@ def kernel_tools(*, namespace: dict[str, Any] | None = None, needs_approval: Gat
     def scope() -> dict[str, Any]:
         if namespace is not None:
             return namespace
-        return shell.user_ns if (shell := _shell()) else vars(sys.modules["__main__"])
+        return shell.user_ns if (shell := current_shell()) else vars(sys.modules["__main__"])
 
     @tool(render_text=("Listing variables", "Listed variables"))
     def list_variables() -> str:
         """List the notebook's variables: names, types, shapes and columns, but no values."""
-        hidden = getattr(_shell(), "user_ns_hidden", {})
+        hidden = getattr(current_shell(), "user_ns_hidden", {})
         found = [
             (name, value)
             for name, value in scope().items()
@@ -69,11 +70,6 @@ def kernel_tools(*, namespace: dict[str, Any] | None = None, needs_approval: Gat
 
     run_python.render(failures=True)(_draw_run)
     return Toolkit(list_variables, run_python)
-
-
-def _shell() -> Any:
-    ipython = sys.modules.get("IPython")
-    return ipython and ipython.get_ipython()
 
 
 def _describe(value: Any) -> str:
@@ -102,7 +98,7 @@ def _describe(value: Any) -> str:
 
 def _compile(code: str) -> tuple[CodeType, CodeType | None]:
     """The statements, and apart from them a last expression whose value a cell would show."""
-    source = shell.transform_cell(code) if (shell := _shell()) else code
+    source = shell.transform_cell(code) if (shell := current_shell()) else code
     filename = f"<run_python {next(_runs)}>"
     # Lets tracebacks and `inspect` show these lines.
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)

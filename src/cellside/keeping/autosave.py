@@ -78,9 +78,8 @@ class Autosave:
         _open[self.path] = self
         atexit.register(self.close)
         engine().call(session.watchers.append, self._changed)
-        session.before_tool = (
-            self.flush
-        )  # So that a call is on disk before its tool can crash the kernel.
+        # So that a call is in the file before its tool can crash the kernel.
+        session.before_tool = self.flush
         self._writer.start()
         self.flush()
 

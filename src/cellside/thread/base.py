@@ -76,6 +76,11 @@ class Usage(Record):
         )
 
 
+def is_default(value: object, default: object) -> bool:
+    """Whether a field may be left out. Unlike ==, this tells 0 from False."""
+    return value is default or (type(value) is type(default) and value == default)
+
+
 def new_id() -> str:
     return secrets.token_hex(6)
 

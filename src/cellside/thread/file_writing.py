@@ -10,7 +10,7 @@ from itertools import compress, count
 from operator import is_not
 from typing import Any
 
-from .base import JsonObject, Record
+from .base import JsonObject, Record, is_default
 from .messages import Message, Step
 
 FORMAT = "cellside-thread"
@@ -41,10 +41,6 @@ def saved_fields(cls: type[Record]) -> dict[str, Any]:
         for name, field in cls.model_fields.items()
         if not field.exclude and not (cls is Step and name in _SETUP_FIELDS)
     }
-
-
-def _is_default(value: object, default: object) -> bool:
-    return value is default or (type(value) is type(default) and value == default)
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -97,7 +93,7 @@ class Encoder:
             plain = {
                 name: self._plain(fields[name])
                 for name, default in saved_fields(type(value)).items()
-                if not _is_default(fields[name], default)
+                if not is_default(fields[name], default)
             }
             return {**plain, "setup": self._setup(value)} if isinstance(value, Step) else plain
         if isinstance(value, dict):
@@ -149,7 +145,7 @@ class Encoder:
             before, after = old.__dict__[name], new.__dict__[name]
             if before is after:
                 continue
-            was_written, is_written = not _is_default(before, default), not _is_default(after, default)
+            was_written, is_written = not is_default(before, default), not is_default(after, default)
             if was_written and is_written:
                 yield from self._edits(before, after, (*path, name))
             elif is_written:

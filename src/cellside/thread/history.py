@@ -69,9 +69,13 @@ def _call(call: ToolCall) -> JsonObject:
         arguments = encodable(call.args_text) if parse_strictly(call.args_text) else "{}"
     except ValueError:
         arguments = "{}"
-    # A model may invent a name that its own provider then refuses in a history.
-    name = re.sub(r"[^a-zA-Z0-9_-]", "_", call.name)[:64] or "unnamed"
-    return {"id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    function = {"name": portable_name(call.name), "arguments": arguments}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def portable_name(name: str) -> str:
+    """A model can invent a tool name that its own provider then refuses in the history."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "unnamed"
 
 
 def _result(call: ToolCall) -> ModelContent:

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic.json_schema import SkipJsonSchema
 
-from .base import Record, encodable
+from .base import Record, encodable, is_default
 
 Path = tuple[str | int, ...]
 Operation = list[Any]
@@ -33,10 +33,6 @@ def _shown_fields(cls: type[Record]) -> dict[str, Any]:
     }
 
 
-def _is_default(value: object, default: object) -> bool:
-    return value is default or (type(value) is type(default) and value == default)
-
-
 def to_wire(value: Any) -> Any:
     """Strict JSON that a browser reads exactly, without hidden fields and defaults."""
     if isinstance(value, str):
@@ -46,7 +42,7 @@ def to_wire(value: Any) -> Any:
         return {
             name: to_wire(fields[name])
             for name, default in _shown_fields(type(value)).items()
-            if not _is_default(fields[name], default)
+            if not is_default(fields[name], default)
         }
     if isinstance(value, dict):
         return {encodable(key): to_wire(item) for key, item in value.items()}
@@ -84,7 +80,7 @@ def _diff_records(old: Record, new: Record, path: Path) -> list[Operation]:
         before, after = old.__dict__[name], new.__dict__[name]
         if before is after:
             continue
-        was_sent, is_sent = not _is_default(before, default), not _is_default(after, default)
+        was_sent, is_sent = not is_default(before, default), not is_default(after, default)
         if was_sent and is_sent:
             operations += diff(before, after, (*path, name))
         elif is_sent:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from ..thread.approval import ALLOWING_KINDS, Answer, Approval, ApprovalError, Option, Question
 from .shapes import Invalid
+from .visuals import is_instance
 
 _USUAL_OPTIONS: list[dict[str, Any]] = [
     {"id": "allow", "kind": "allow-once", "label": "Allow"},
@@ -20,7 +21,7 @@ def request_for(verdict: object) -> Approval | None:
     if isinstance(verdict, Approval):
         return verdict
     # A comparison on a NumPy or pandas value gives NumPy's own boolean.
-    if isinstance(verdict, bool) or (type(verdict).__module__, type(verdict).__name__) == ("numpy", "bool"):
+    if isinstance(verdict, bool) or is_instance(verdict, "numpy", "bool_"):
         return Approval(options=_USUAL_OPTIONS) if verdict else None
     raise TypeError(
         f"The approval policy returned {verdict!r:.80}. It must return True, False, an Approval, "

@@ -107,9 +107,8 @@ class FrameSource(Source):
             return range(self.height)
         keyed = series.alias("key").to_frame().with_row_index(_ROW)
         keyed = keyed.sort("key", _ROW, descending=[descending, False], nulls_last=True)
-        return array(
-            "q", keyed[_ROW].to_list()
-        )  # A table keeps this, and a list would be five times the size.
+        # A table keeps this, and a list would be five times the size.
+        return array("q", keyed[_ROW].to_list())
 
     def sort(self, name: str) -> Self:
         series = self._frame.get_column(name)

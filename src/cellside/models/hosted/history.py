@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ...thread.base import encodable
+from ...thread.history import portable_name
 from ..protocol import Request
 from .route import Route, media_kind
 
@@ -14,7 +16,6 @@ Message = dict[str, Any]
 
 PORTABLE_ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
 MISTRAL_ID = re.compile(r"[a-zA-Z0-9]{9}")
-SURROGATE = re.compile("[\ud800-\udfff]")
 NO_RESULT = "The call was interrupted, and has no result."
 # What a saved thread may put back on a message and on a call. Replay state comes from files too.
 MESSAGE_STATE = (
@@ -99,11 +100,6 @@ def _call(call: Message, saved_calls: list[Any], used_ids: set[str], route: Rout
     return {"id": sent, "type": "function", "function": function, **_pick(saved, CALL_STATE)}
 
 
-def portable_name(name: str) -> str:
-    """A model can invent a tool name that its own provider then refuses in the history."""
-    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "unnamed"
-
-
 def _arguments(text: object) -> str:
     """Empty or cut-off arguments would fail every later request."""
     if isinstance(text, Mapping):
@@ -112,13 +108,13 @@ def _arguments(text: object) -> str:
         valid = isinstance(text, str) and isinstance(json.loads(text, parse_constant=int), dict)
     except (ValueError, RecursionError):  # `int` refuses NaN and Infinity, as providers do.
         valid = False
-    return _encodable(str(text)) if valid else "{}"
+    return encodable(str(text)) if valid else "{}"
 
 
 def _content(content: Any, reads: Callable[[str], bool]) -> str | list[Message]:
     """Blank text counts as none, because Anthropic refuses it."""
     if not isinstance(content, list):
-        return _encodable(content) if content and not content.isspace() else ""
+        return encodable(content) if content and not content.isspace() else ""
     parts = [_part(part, reads) for part in content if part.get("type") != "text" or part["text"].strip()]
     if all(part.keys() == {"type", "text"} for part in parts):
         return "\n\n".join(part["text"] for part in parts)  # Some hosts take nothing but a string.
@@ -128,7 +124,7 @@ def _content(content: Any, reads: Callable[[str], bool]) -> str | list[Message]:
 def _part(part: Message, reads: Callable[[str], bool]) -> Message:
     match part.get("type"):
         case "text":
-            return {**part, "text": _encodable(part["text"])}
+            return {**part, "text": encodable(part["text"])}
         case "image_url":
             image = part["image_url"]
             url = image if isinstance(image, str) else image["url"]
@@ -145,8 +141,3 @@ def _part(part: Message, reads: Callable[[str], bool]) -> Message:
 
 def _data_kind(url: str, default: str) -> str:
     return media_kind(url[5:100].partition(",")[0]) if url.startswith("data:") else default
-
-
-def _encodable(text: str) -> str:
-    """A file name can hold a lone surrogate, which no request body can carry."""
-    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
