@@ -145,6 +145,9 @@ async def test_clear_starts_afresh_and_close_keeps_the_messages_readable():
     assert (texts_sent(chat), len(chat.messages)) == (["b"], 2)
     with pytest.raises(RuntimeError, match="closed"):
         chat.send("c")
+    with pytest.raises(RuntimeError, match="closed"):
+        chat.clear()
+    assert len(chat.messages) == 2
 
 
 async def test_text_that_no_wire_accepts_does_not_break_the_thread():

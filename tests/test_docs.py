@@ -25,7 +25,7 @@ def execute(notebook, folder):
     ).execute()
 
 
-@pytest.mark.parametrize("page", filter(snippets, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=lambda page: page.name)
 def test_snippets_run(page, tmp_path):
     execute(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, snippets(page)))), tmp_path)
 

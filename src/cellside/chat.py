@@ -187,12 +187,12 @@ class Chat(traitlets.HasTraits):
 
     def close(self) -> None:
         """Stop, and release the widgets, servers and file. `messages` stays readable."""
+        self._presence.close()  # First, so that no message can arrive once saving has ended.
         engine().call(self._session.stop)
         self._presence.settle()
         self._keeper.close()
         engine().call(self._session.close)
         self._presence.settle()
-        self._presence.close()
 
     def __repr__(self) -> str:
         model = self._session.agent.model
@@ -226,6 +226,7 @@ class Chat(traitlets.HasTraits):
         self._keeper.flush()
 
     def _clear(self) -> None:
+        self._session.check_open()
         self._session.clear(keep=self._keeper.autosave is not None)
 
     @traitlets.validate("model")

@@ -40,7 +40,7 @@ def test_the_default_card(lab):
     group.get_by_role("button").click()
     expect(total).not_to_contain_text("adding")
     total.get_by_role("button").click()
-    expect(total).to_contain_text(re.compile(r'label\s*sum.*<b>adding</b>.*spreadNaN', re.S))
+    expect(total).to_contain_text(re.compile(r"label\s*sum.*<b>adding</b>.*spreadNaN", re.S))
     expect(notebook.call("missing")).to_contain_text("There is no tool named 'missing'")
     notebook.call("broken").get_by_role("button").click()
     expect(notebook.call("broken")).to_contain_text(re.compile("return 1 / 0.*ZeroDivisionError", re.S))

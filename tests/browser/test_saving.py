@@ -63,7 +63,6 @@ def test_the_transcript_is_hidden_behind_a_live_view_and_leaves_its_draft_alone(
 
 
 def test_the_transcript_is_readable_after_reopening_with_no_kernel(lab, page, server):
-    """Case 26."""
     notebook = lab(CHAT % ("", "chat"))
     chat_once(notebook)
     with_state = json.loads(notebook.save())

@@ -3,7 +3,7 @@ import random
 
 from playwright.sync_api import expect
 
-from tests.support.lab import PANEL
+from tests.support.lab import PANEL, Socket
 
 CHAT = """
 import ipywidgets
@@ -19,26 +19,6 @@ def slider(n: int):
 chat = Chat(puppet, tools=[risky, slider])
 chat
 """
-
-
-class Socket:
-    """Stands between the page and its kernel, and loses messages on request."""
-
-    def __init__(self, page):
-        self.drop_incoming = self.drop_outgoing = lambda message: False
-        self.dropped = 0
-        page.route_web_socket("**/channels*", self._connect)
-
-    def _connect(self, page_side):
-        kernel_side = page_side.connect_to_server()
-        page_side.on_message(lambda message: self._pass(message, self.drop_outgoing, kernel_side))
-        kernel_side.on_message(lambda message: self._pass(message, self.drop_incoming, page_side))
-
-    def _pass(self, message, drop, target):
-        if drop(message if isinstance(message, bytes) else message.encode()):
-            self.dropped += 1
-        else:
-            target.send(message)
 
 
 def test_a_reload_mid_stream_and_at_a_gate(lab):

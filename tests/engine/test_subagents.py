@@ -155,3 +155,8 @@ async def test_a_key_in_the_cause_of_a_model_error_is_not_printed(monkeypatch):
     with pytest.raises(ModelError, match=r"^Refused$") as raised:
         await opened(failing).ask("Go")
     assert raised.value.kind == "auth" and KEY not in "".join(traceback.format_exception(raised.value))
+
+
+def test_a_time_out_that_could_not_apply_is_refused():
+    with pytest.raises(TypeError, match="'helper' has no body to run, so it takes no timeout="):
+        tool(agent_tool("helper", "Helps."), timeout=5)

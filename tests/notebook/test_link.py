@@ -1,6 +1,8 @@
 """Actions from the browser, given to the widget as its comm would give them."""
 
 import asyncio
+import base64
+import gzip
 import itertools
 import queue
 
@@ -84,7 +86,8 @@ async def test_repeated_stale_and_late_clicks_are_refused_with_their_cause(chat,
 
 async def test_only_the_bundles_own_chunks_can_be_loaded(chat):
     page = Page(chat)
-    assert "export" in (await page.act({"type": "load-chunk", "name": "maths"}))["value"]
+    reply = await page.act({"type": "load-chunk", "name": "maths"})
+    assert b"export" in gzip.decompress(base64.b64decode(reply["value"]))
     assert "no chunk" in (await page.act({"type": "load-chunk", "name": "../chat"}))["error"]
 
 

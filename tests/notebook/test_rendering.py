@@ -1,4 +1,5 @@
 import asyncio
+import sys
 
 import ipywidgets as widgets
 import pytest
@@ -145,6 +146,12 @@ async def test_the_default_controls_stay_unless_the_renderer_takes_them_over(con
     assert (call.card.custom, call.card.controls) == (True, controls)
     gated.render(controls=controls)(lambda call: 1 / 0)
     assert (await settled(chat)).card.controls
+
+
+async def test_a_caption_that_exits_leaves_the_default_card():
+    call = await run_one(tool(lambda: 1, name="one", render_text=("Working", lambda call: sys.exit())))
+    assert (call.result, call.card.title) == (1, None)
+    assert "SystemExit" in call.card.error
 
 
 async def test_render_text_captions_the_default_card_and_render_beats_it():

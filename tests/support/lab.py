@@ -152,3 +152,23 @@ class Notebook:
         self.command("apputils:change-theme", {"theme": f"JupyterLab {name}"})
         expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {name}")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+
+class Socket:
+    """Stands between the page and its kernel, and loses messages on request."""
+
+    def __init__(self, page):
+        self.drop_incoming = self.drop_outgoing = lambda message: False
+        self.dropped = 0
+        page.route_web_socket("**/channels*", self._connect)
+
+    def _connect(self, page_side):
+        kernel_side = page_side.connect_to_server()
+        page_side.on_message(lambda message: self._pass(message, self.drop_outgoing, kernel_side))
+        kernel_side.on_message(lambda message: self._pass(message, self.drop_incoming, page_side))
+
+    def _pass(self, message, drop, target):
+        if drop(message if isinstance(message, bytes) else message.encode()):
+            self.dropped += 1
+        else:
+            target.send(message)

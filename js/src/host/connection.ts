@@ -64,7 +64,9 @@ export class Connection {
   loadChunk = <T>(name: string): Promise<T> => {
     let chunk = this.chunks.get(name);
     if (!chunk) {
-      chunk = this.act<string>({ type: "load-chunk", name }).then((source) => {
+      chunk = this.act<string>({ type: "load-chunk", name }).then(async (packed) => {
+        const bytes = new Blob([Uint8Array.from(atob(packed), (character) => character.charCodeAt(0))]);
+        const source = await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).blob();
         const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
         return import(url).finally(() => URL.revokeObjectURL(url));
       });

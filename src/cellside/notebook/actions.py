@@ -14,7 +14,7 @@ from ..thread.messages import ToolCall
 from ..tools.tool import Tool
 from . import protocol
 from .uploads import Uploads
-from .widget import static_file
+from .widget import packed_chunk
 
 
 class Actions:
@@ -77,7 +77,7 @@ class Actions:
             case "load-chunk":
                 if not re.fullmatch("[a-z-]+", name):
                     raise ValueError(f"There is no chunk named {name!r}.")
-                return static_file(f"{name}.js")
+                return packed_chunk(name)
             case "choose-model":
                 self._note_model()
                 model = self._models.get(name) or resolve_model(name)

@@ -62,7 +62,7 @@ class Canvas:
         if author is None and look.captions and part.type == "tool-call":
             try:
                 title = _caption(look, part, made)
-            except Exception as raised:
+            except BaseException as raised:
                 error = error or format_traceback(raised)
         self._widgets.drawn(nodes or [], made)
         standalone = look.display == "standalone" or (look.display is None and nodes is not None)

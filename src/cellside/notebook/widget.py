@@ -1,6 +1,8 @@
 """The anywidget: a snapshot trait for a new view, and numbered patches for the rest."""
 
 import asyncio
+import base64
+import gzip
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -27,6 +29,12 @@ as it runs on.
 @cache
 def static_file(name: str) -> str:
     return (files("cellside") / "static" / name).read_text(encoding="utf-8")
+
+
+@cache
+def packed_chunk(name: str) -> str:
+    """Gzipped, in base64. Jupyter's websocket compresses nothing by default."""
+    return base64.b64encode(gzip.compress(static_file(f"{name}.js").encode(), 6)).decode()
 
 
 class ChatWidget(anywidget.AnyWidget):  # type: ignore[misc,unused-ignore]

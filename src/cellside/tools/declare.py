@@ -147,6 +147,8 @@ def _redeclare(old: Tool, options: ToolOptions) -> Tool:
     """The same tool, but for the options given."""
     name = options.get("name") or old.name
     _check(name, options)
+    if old.kind in ("agent", "human") and (unusable := options.keys() & {"executor", "timeout"}):
+        raise TypeError(f"Tool {name!r} has no body to run, so it takes no {min(unusable)}=.")
     changes: dict[str, Any] = {**options, "name": name}
     given = _look(name, {key: changes.pop(key, None) for key in LookOptions.__annotations__})
     changes["look"] = replace(old.look, **{key: value for key, value in vars(given).items() if value})

@@ -1,5 +1,6 @@
 """Recognising any library's DataFrame, and describing one to a model."""
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -70,7 +71,8 @@ def _plain_pandas(frame: Any) -> Any:
     )  # fmt: skip
     levels = [] if numbered else ["index" if name is None else name for name in index.names]
     names = distinct([*frame.columns, *levels])
-    plain = frame.copy(deep=False)
+    # Before version 3 a shallow copy shares its values, so a table would show later edits.
+    plain = frame.copy(deep=sys.modules["pandas"].__version__.startswith(("1.", "2.")))
     plain.columns = names[: frame.shape[1]]
     if levels:
         plain.index = index.set_names(names[frame.shape[1] :])
