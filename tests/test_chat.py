@@ -176,6 +176,28 @@ async def test_a_chat_that_nobody_holds_is_collected():
     await until(lambda: gc.collect() >= 0 and reference() is None)
 
 
+def test_a_script_that_drops_a_paused_chat_and_exits_prints_nothing():
+    program = """
+import asyncio, gc
+from cellside import Chat, ScriptedModel, ToolContext, tool
+
+async def asks(ctx: ToolContext):
+    await ctx.human("Well?")
+
+async def main():
+    for one in (tool(lambda: 1, name="asks", needs_approval=True), asks):
+        chat = Chat(ScriptedModel([{"tool": "asks"}]), tools=[one])
+        chat.send("Go")
+        await chat.wait()
+        del chat
+        gc.collect()
+
+asyncio.run(main())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_importing_loads_nothing_heavy():
     heavy = "{'litellm', 'ipywidgets', 'IPython', 'narwhals', 'jsonschema', 'mcp'}"
     code = f"import sys, cellside; print({heavy} & sys.modules.keys())"

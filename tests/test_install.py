@@ -1,9 +1,9 @@
 """The package works where users put it: outside the checkout, and with no Node."""
 
 import os
-import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -34,9 +34,14 @@ asyncio.run(main())
 def test_it_installs_and_runs_a_chat(source, tmp_path):
     tools = tmp_path / "tools"
     tools.mkdir()
-    (tools / "git").symlink_to(shutil.which("git"))
-    for helper in ("git-upload-pack", "sh"):
-        (tools / helper).symlink_to(shutil.which(helper))
+    # Everything that is on PATH but Node, which may share a folder with git and the shell's own commands.
+    for folder in filter(Path.is_dir, map(Path, os.get_exec_path())):
+        for program in folder.iterdir():
+            if (
+                program.name not in ("node", "nodejs", "npm", "npx")
+                and not (tools / program.name).is_symlink()
+            ):
+                (tools / program.name).symlink_to(program)
     env = {**os.environ, "PATH": str(tools)}
     env.pop("PYTHONPATH", None)
 

@@ -79,7 +79,8 @@ def test_render_functions(lab):
             note = call.keep("note", lambda: ipywidgets.Text(placeholder="note"))
             state = call.result or f"{call.args.get('city')} ({call.args_status.get('city')})"
             return ui.Card(ui.Fact("Now", state), note, ui.Button("Pin", on_click=lambda: clicks.append(1)))
-        captioned = tool(lambda: 1, name="captioned", render_text=("Counting", lambda call: f"Counted {call.result}"))
+        captions = ("Counting", lambda call: f"Counted {call.result}")
+        captioned = tool(lambda: 1, name="captioned", render_text=captions)
         chat = Chat(slowly, tools=[weather, captioned])
         chat
         """,
@@ -157,7 +158,8 @@ def test_a_providers_search_is_drawn_with_its_citations(lab):
         from cellside import Chat, ScriptedModel
         from cellside.models import ExternalCall, Source
         turn = [ExternalCall("1", "web_search", {"query": "penguins"}, "3 pages"), "They swim."]
-        Chat(ScriptedModel([[*turn, Source("https://example.org/a", "Penguins"), Source("javascript:1", "Bad")]]))
+        sources = [Source("https://example.org/a", "Penguins"), Source("javascript:1", "Bad")]
+        Chat(ScriptedModel([turn + sources]))
     """)
     notebook.send("Search")
     expect(notebook.call("web_search", "complete")).to_contain_text("penguins")
@@ -188,7 +190,7 @@ def test_the_tools_panel_and_the_model_picker(lab):
     expect(notebook.log.get_by_role("alert")).to_contain_text("No model is chosen")
     notebook.button("Choose a model").click()
     expect(notebook.chat.get_by_role("button", name=re.compile("^local"))).to_be_visible()
-    notebook.chat.get_by_role("button", name=re.compile("^ollama_chat/")).first.click()
+    notebook.chat.get_by_role("button", name="ollama_chat/").first.click()
     expect(notebook.chat.locator(".cs-model")).to_contain_text("ollama_chat/")
     notebook.button("Retry").click()
     expect(notebook.log).to_contain_text("From Ollama.", timeout=90_000)

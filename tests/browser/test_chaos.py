@@ -27,7 +27,7 @@ async def hangs(): await asyncio.sleep(600)
 gated = tool(lambda: "ran", name="gated", needs_approval=True)
 
 def outline(messages):
-    return [[m.id, m.status, "".join(m.text.split()), [call.status for call in m.tool_calls]] for m in messages]
+    return [[m.id, m.status, "".join(m.text.split()), [c.status for c in m.tool_calls]] for m in messages]
 
 def check():
     for messages in requests:
@@ -43,7 +43,8 @@ chat
 LAST_TWO = """(chat) => [...chat.querySelectorAll(".cs-message")].slice(-2).map((message) => [
     message.dataset.message,
     message.dataset.state,
-    [...message.querySelectorAll(".cs-bubble, .cs-markdown")].map((e) => e.textContent).join("").replace(/\\s/g, ""),
+    [...message.querySelectorAll(".cs-bubble, .cs-markdown")]
+        .map((text) => text.textContent).join("").replace(/\\s/g, ""),
     [...message.querySelectorAll("[data-tool]")].map((call) => call.dataset.status),
 ])"""
 

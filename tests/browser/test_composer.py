@@ -12,7 +12,7 @@ PASTE_OR_DROP = """([element, kind, name]) => {
     const data = new DataTransfer();
     data.items.add(new File([`text of ${name}`], name));
     const options = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
-    element.dispatchEvent(kind === "paste" ? new ClipboardEvent(kind, options) : new DragEvent(kind, options));
+    element.dispatchEvent(new (kind === "paste" ? ClipboardEvent : DragEvent)(kind, options));
 }"""
 
 

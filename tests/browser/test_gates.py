@@ -34,7 +34,8 @@ async def interview(ctx: ToolContext):
     return [await ctx.human("Go on?"), await ctx.human({"question": "How many?", "most": 9}, schema=int)]
 
 options = [
-    {"id": "wide", "kind": "allow-always", "label": "Trust it", "grants": ["every file"], "confirm": "Really?"},
+    {"id": "wide", "kind": "allow-always", "label": "Trust it", "grants": ["every file"],
+     "confirm": "Really?"},
     {"id": "later", "kind": "_later", "label": "Later", "description": "In the night"},
 ]
 questions = [

@@ -38,7 +38,7 @@ def test_the_quickstart_with_the_embedded_model(page, server, lab):
 
     notebook.send("Ask me to pick a species")
     expect(notebook.button("Submit")).to_be_visible(timeout=120_000)
-    notebook.chat.get_by_label("Gentoo").check()
+    notebook.chat.get_by_role("combobox").select_option(label="Gentoo")
     notebook.button("Submit").click()
     expect(notebook.call("pick_species", "complete")).to_contain_text("Gentoo")
     assert [output["output_type"] for index in (1, 3) for output in notebook.outputs(index)] == []
@@ -50,7 +50,7 @@ from cellside import ScriptedModel
 df = load_penguins()
 model = ScriptedModel([
     {"tool": "histogram", "args": {"column": "body_mass_g"}}, "Plotted.",
-    [{"tool": "save_csv", "args": {"path": "yes.csv"}}, {"tool": "save_csv", "args": {"path": "no.csv"}}], "Saved one.",
+    [{"tool": "save_csv", "args": {"path": path}} for path in ("yes.csv", "no.csv")], "Saved one.",
     {"tool": "pick_date", "args": {"prompt": "Which day?"}}, "Noted.",
 ])
 """

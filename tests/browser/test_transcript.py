@@ -41,7 +41,8 @@ def test_markdown_is_drawn_and_stays_text(lab):
         host = f"127.0.0.1:{images.server_port}"
         text = (
             f"Costs $5 or $10, and $x^2$ grows\n\n{BLOCKS}![plot](http://{host}/secret.png)\n\n"
-            f'<img src="http://{host}/raw.png"> <a data-commandlinker-command="help:about">x</a> [j](javascript:1)'
+            f'<img src="http://{host}/raw.png"> '
+            '<a data-commandlinker-command="help:about">x</a> [j](javascript:1)'
         )
         notebook = lab(CHAT)
         notebook.play(text)
@@ -120,7 +121,8 @@ def test_only_messages_near_the_viewport_are_drawn(lab):
         for (let i = 0; i < 20; i++) {
             await frames();
             const top = log.getBoundingClientRect().top;
-            const seen = [...log.querySelectorAll(".cs-message")].find((m) => m.getBoundingClientRect().bottom > top);
+            const drawn = [...log.querySelectorAll(".cs-message")];
+            const seen = drawn.find((m) => m.getBoundingClientRect().bottom > top);
             const before = seen.getBoundingClientRect().top;
             log.scrollTop -= 200;
             await frames();

@@ -91,9 +91,13 @@ async def test_only_the_bundles_own_chunks_can_be_loaded(chat):
     assert "no chunk" in (await page.act({"type": "load-chunk", "name": "../chat"}))["error"]
 
 
+def containers(inner):
+    return st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3)
+
+
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3),
+    containers,
     max_leaves=5,
 )
 FIELDS = {

@@ -12,7 +12,8 @@ from tests.support.jupyter import wait_for
 PANEL = "window.jupyterapp.shell.currentWidget"
 IS_READY = f"""() => {{
     const kernel = window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel;
-    return kernel?.connectionStatus === "connected" && kernel.status === "idle" && {PANEL}.content.widgets.length;
+    return kernel?.connectionStatus === "connected" && kernel.status === "idle"
+        && {PANEL}.content.widgets.length;
 }}"""
 
 EVALUATE = f"""async (expression) => {{

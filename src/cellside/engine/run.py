@@ -26,6 +26,9 @@ from .reader import StepReader
 if TYPE_CHECKING:
     from .session import Session
 
+_under_way: set[asyncio.Task[None]] = set()
+"""asyncio holds tasks weakly, so a run that waits for a person could be collected half-way."""
+
 
 @dataclass(frozen=True)
 class Agent:
@@ -70,6 +73,8 @@ class Run:
 
     def start(self, work: Coroutine[Any, Any, None]) -> None:
         self._task = asyncio.create_task(self._supervise(work))
+        _under_way.add(self._task)
+        self._task.add_done_callback(_under_way.discard)
         self._task.add_done_callback(lambda _: work.close())
 
     async def converse(self) -> None:
@@ -204,6 +209,8 @@ class Run:
             await work
         except asyncio.CancelledError:
             self.end("cancelled")
+        except GeneratorExit:  # The interpreter is exiting.
+            raise
         except BaseException as error:
             if not self.ended.is_set():
                 self.error = _as_model_error(error)
