@@ -173,7 +173,7 @@ def test_the_tools_panel_and_the_model_picker(lab):
         from cellside import Chat
         from tests.support.providers import OllamaServer
         ollama = OllamaServer("From Ollama.")
-        os.environ["OLLAMA_HOST"] = ollama.url
+        os.environ.update(OLLAMA_HOST=ollama.url, OLLAMA_API_KEY=ollama.options["api_key"])
         def double(n: int):
             "Twice as much."
             return 2 * n

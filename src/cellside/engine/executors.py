@@ -48,7 +48,7 @@ async def _perform(execution: Execution, prepared: Awaitable[None]) -> None:
             execution.settle(await _EXECUTORS[execution.tool.kind](execution))
     except (Exception, SystemExit) as error:
         execution.settle(results.failure(error))
-    finally:
+    except asyncio.CancelledError:
         execution.end("cancelled")
 
 
