@@ -195,7 +195,7 @@ def test_without_the_sdk_only_using_it_fails(tmp_path):
     code = "import sys\nsys.modules['mcp'] = None\nfrom cellside import *\nprint('imported')\nmcp_server('a')"
     done = python(code, tmp_path)
     assert done.stdout == "imported\n"
-    assert done.stderr.strip().endswith('need the MCP SDK. Install it with: pip install "cellside[mcp]"')
+    assert done.stderr.strip().endswith('need the MCP SDK. In a clone of cellside, run: pip install ".[mcp]"')
 
 
 @pytest.mark.parametrize(

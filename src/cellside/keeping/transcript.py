@@ -1,7 +1,7 @@
 """The transcript that stays in the notebook, for whoever has no kernel or no widgets.
 
 Updating the widget's own output would redraw the live view, so the transcript has outputs of its own,
-hidden while a view is on the page. There are two: a turn resends only the short, recent one.
+which each live view hides. There are two: a turn resends only the short, recent one.
 """
 
 import asyncio
@@ -53,7 +53,6 @@ class Transcript:
         self._session, self._pictures, self._kernel, self._widget = session, pictures, kernel, widget
         self._publisher = current_shell().display_pub
         self._name = f"cellside-{widget.model_id}"
-        widget.add_class(self._name)
         self._lock = threading.RLock()
         self._drawn: dict[str, tuple[Message, Page]] = {}
         self._sent: dict[str, Page] = {}
@@ -159,21 +158,18 @@ class Transcript:
             self._sent[which], self._unseen = page, True
             self._spent += len(page[0]) if which == "recent" else 0
         html = f'<div class="{self._name}-kept">{page[0]}</div>'
-        if which == "earlier":
-            html = f"<style>{self._styles(update)}</style>{html}"
+        if which == "earlier" and update:
+            html = f"<style>{self._styles()}</style>{html}"
         display_id = f"{self._name}-{which}"
         self._publisher.publish(bundle((html, page[1])), transient={"display_id": display_id}, update=update)
 
-    def _styles(self, filled: bool) -> str:
-        live, kept = f"body:has(.{self._name} .cellside, .{self._name}.cellside)", f".{self._name}-kept"
-        hiding = f"{live} {kept}, {live} .jp-OutputArea-child:has({kept}) {{ display: none; }}"
-        if not filled:
-            return hiding
+    def _styles(self) -> str:
         from .export.html_thread import styles
 
         # With no kernel, JupyterLab leaves a bare line of text where the widget was.
-        dead = f".jp-OutputArea-child:has(+ * {kept}) > .jp-OutputArea-output:not(:has(*))"
-        return f"{hiding}\n{dead} {{ display: none; }}\n{styles('transcript.css')}"
+        kept = f"+ * > * > .cellside-transcript > .{self._name}-kept"
+        dead = f".jp-OutputArea-child:has({kept}) > .jp-OutputArea-output:not(:has(> *))"
+        return f"{dead} {{ display: none; }}\n{styles('transcript.css')}"
 
 
 def _omission(count: int) -> Page:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 State = Literal["idle", "connecting", "ready", "failed"]
 
-INSTALL = 'Install it with: pip install "cellside[mcp]"'
+INSTALL = 'In a clone of cellside, run: pip install ".[mcp]"'
 _EXIT_PATIENCE = 6
 _pool: "weakref.WeakValueDictionary[Address, Connection]" = weakref.WeakValueDictionary()
 _links: set["Link"] = set()
