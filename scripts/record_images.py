@@ -59,10 +59,9 @@ def record(notebook: Notebook) -> None:
     expect(figure).to_be_visible()
     poster = len(film)
     film.shoot(1800)
-    track = notebook.chat.locator(".noUi-base")
-    for x in (50, 75, 100, 125):
+    for _ in range(4):
         before = figure.get_attribute("src") or ""
-        track.click(position={"x": x, "y": 2})
+        notebook.chat.get_by_role("slider").press("PageUp")
         expect(figure).not_to_have_attribute("src", before)
         notebook.page.wait_for_timeout(500)  # The handle glides.
         film.shoot(450)
