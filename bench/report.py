@@ -26,7 +26,7 @@ BUSY_PERCENT = 25
 
 def plot(runs: Runs, path: Path) -> None:
     measures = [measure for measure in MEASURES if measure.target and measure.scenario in runs]
-    figure = Figure(figsize=(11, 5), layout="constrained")
+    figure = Figure(figsize=(12.5, 5), layout="constrained")
     for index, measure in enumerate(measures):
         axes, medians = figure.add_subplot(2, 3, index + 1), measure.medians(runs)
         bars = axes.barh(
