@@ -79,8 +79,10 @@ def test_a_long_reply_keeps_the_place_and_the_selection(lab):
     wait_until_at_end(notebook)
 
     log.hover()
-    page.mouse.wheel(0, -100_000)
-    page.wait_for_function("(log) => log.scrollTop === 0", arg=log.element_handle())
+    # One turn of the wheel can stop short, by whatever was added in the same frame.
+    wait_for(
+        lambda: page.mouse.wheel(0, -100_000) or log.evaluate("(log) => log.scrollTop === 0"), 30, "the top"
+    )
     first = log.locator("strong").first.element_handle()
     page.evaluate("(node) => getSelection().selectAllChildren(node)", first)
     expect(blocks.nth(blocks.count() + 30)).to_be_attached()
