@@ -135,3 +135,29 @@ async def test_an_ungated_private_tool_leaves_the_gates_of_the_others_in_place(t
     assert await ask("call", name="erase", arguments={"what": "it"}) == {"waiting": "erase"}
     chat.stop()
     assert (await chat.call("history")).result == ["move 1"]
+
+
+async def test_an_ungated_private_tool_gets_only_valid_arguments(toolbox):
+    ask = await app_of(chat := board(toolbox()))
+    for arguments in [{"to": "7"}, {}, [7]]:  # The server itself would take the first.
+        refused = (await ask("call", name="move", arguments=arguments))["result"]
+        assert refused["isError"] and "Invalid arguments for move" in refused["content"][0]["text"]
+    assert (await chat.call("history")).result == []
+
+
+async def heard(observer, event):
+    """Wait until the server has recorded `event`."""
+    async with asyncio.timeout(10):
+        while event not in (await observer.call("history")).result:
+            await asyncio.sleep(0.01)
+
+
+async def test_closing_the_chat_cancels_an_ungated_private_call(toolbox):
+    ask, observer = await app_of(chat := board(toolbox())), scripted(tools=[toolbox()])
+    watching = asyncio.create_task(ask("call", name="watch"))
+    await heard(observer, "watching")
+    await chat.ask("Next")
+    assert not watching.done() and not chat.is_running
+    chat.close()
+    await heard(observer, "watch ended")
+    assert (await watching)["result"]["content"][0]["text"] == "The call was cancelled."

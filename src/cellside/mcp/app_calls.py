@@ -25,12 +25,20 @@ class AppCall:
         # Apps poll their private tools. With no gate to show, a row for each would bury the chat.
         unseen = entry.tool.needs_approval is False and not is_visible(entry.listed, "model")
         self.task = asyncio.create_task(self._unseen() if unseen else self._shown())
+        if unseen:  # It belongs to no run, so nothing else would end it.
+            closing = asyncio.create_task(session.until(lambda: session.closed))
+            closing.add_done_callback(lambda _: self.task.cancel())
+            self.task.add_done_callback(lambda _: closing.cancel())
 
     async def _unseen(self) -> JsonObject:
         tool = self._entry.tool
         try:
+            arguments = tool.parameters.validate(self._args)
+        except Exception as error:
+            return error_result(f"Invalid arguments for {tool.name}: {error}.")
+        try:
             async with asyncio.timeout(tool.timeout):
-                return await self._server.call(self._entry.listed["name"], self._args, None)
+                return await self._server.call(self._entry.listed["name"], arguments.values, None)
         except TimeoutError:
             return error_result(f"{tool.name} took over {tool.timeout:g} s, and was interrupted.")
 

@@ -30,6 +30,15 @@ def move(to: int) -> str:
     return f"Moved to {to}"
 
 
+@apps.tool(resource_uri=PAGE, visibility=["app"])
+async def watch() -> None:
+    try:
+        ran.append("watching")
+        await anyio.sleep_forever()
+    finally:
+        ran.append("watch ended")
+
+
 @apps.tool(resource_uri=PAGE, visibility=["model"])
 def for_model() -> str:
     ran.append("for_model")
