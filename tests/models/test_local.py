@@ -2,8 +2,12 @@
 
 import asyncio
 import json
+import random
+import subprocess
+import sys
 import urllib.error
 import urllib.request
+from contextlib import aclosing
 
 import gguf
 import numpy as np
@@ -98,6 +102,35 @@ async def test_stop_ends_a_download_and_the_next_one_recovers(hub, tmp_path, cap
     rows = gguf.dequantize(tensor.data, tensor.tensor_type)[:, 0].round().tolist()
     assert (tensor.name, rows[:4], rows[16:20]) == ("blk.0.attn_q.weight", [0, 8, 1, 9], [16, 24, 17, 25])
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("trouble", [None, "no ranges", "damage"])
+async def test_a_stopped_download_goes_on_from_where_it_was(hub, tmp_path, trouble):
+    weights = random.Random(0).randbytes(8 << 20)
+    hub.repos["team/large"], hub.stall = {"m.gguf": weights}, "m.gguf"
+    source = Source.parse("team/large")
+    async with asyncio.timeout(60), aclosing(download(source)) as reports:
+        while ((await anext(reports)).done or 0) < 3 << 20:
+            pass
+    hub.stall, hub.honours_ranges = None, trouble != "no ranges"
+    [partial] = (tmp_path / "cache").rglob("*.incomplete")
+    kept = partial.stat().st_size
+    if trouble == "damage":
+        partial.write_bytes(bytes(kept))
+    reports = await fetch(source)
+    assert hub.ranges == [kept] and kept >= 2 << 20
+    assert reports[1].done == (0 if trouble == "no ranges" else kept)
+    assert len(hub.downloads) == (3 if trouble == "damage" else 2)
+    assert source.ready_file().read_bytes() == weights
+
+
+async def test_a_download_ends_with_its_kernel(hub):
+    hub.stall = "m-Q4_K_M.gguf"
+    code = "import asyncio, cellside; asyncio.run(cellside.Chat(cellside.LocalModel('team/ready')).ask('Hi'))"
+    with subprocess.Popen([sys.executable, "-c", code]) as kernel:
+        stalled = await asyncio.to_thread(hub.stalled.wait, 60)
+        kernel.kill()
+    assert stalled and await asyncio.to_thread(hub.disconnected.wait, 8)
 
 
 async def test_two_chats_share_one_download_which_then_needs_no_hub(hub):

@@ -16,6 +16,9 @@ class HubServer:
     def __init__(self, repos):
         self.repos = repos
         self.downloads = []
+        self.ranges = []
+        """The first byte of each request for part of a file."""
+        self.honours_ranges = True
         self.stall = None
         """A file that is sent only half-way, until the client hangs up."""
         self.stalled = threading.Event()
@@ -43,9 +46,16 @@ class _Handler(BaseHTTPRequestHandler):
             return
         listing = {"id": repo, "sha": COMMIT, "siblings": [{"rfilename": file} for file in files]}
         data = files[name] if name else json.dumps(listing).encode()
-        self.send_response(200)
+        etag, size, start = hashlib.sha256(data).hexdigest(), len(data), 0
+        if wanted := self.headers["Range"]:
+            hub.ranges.append(int(wanted.removeprefix("bytes=").removesuffix("-")))
+            start = hub.ranges[-1] if hub.honours_ranges else 0
+        data = data[start:]
+        self.send_response(206 if start else 200)
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{size - 1}/{size}")
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("ETag", hashlib.sha256(data).hexdigest())
+        self.send_header("ETag", etag)
         self.send_header("X-Repo-Commit", COMMIT)
         self.end_headers()
         if self.command == "HEAD":

@@ -10,30 +10,28 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncGenerator
+from typing import Any
 
 from ..protocol import ModelError, Progress
 from .source import Source
+
+# Keeps an interrupt that is meant for a cell from reaching the worker.
+_APART: dict[str, Any]
+if sys.platform == "win32":
+    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+else:
+    _APART = {"start_new_session": True}
 
 
 async def download(source: Source) -> AsyncGenerator[Progress, None]:
     """Ends once `source.ready_file()` exists. Closing it early stops the work."""
     yield Progress(f"Looking for {source.name} on Hugging Face")
-    environment = {
-        **os.environ,
-        "PYTHONPATH": os.pathsep.join(path for path in sys.path if path),
-        "HF_HUB_DISABLE_XET": "1",  # Plain HTTP reports its bytes as they arrive, on one bar.
-    }
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(path for path in sys.path if path)}
     command = [sys.executable, "-P", "-m", f"{__package__}.worker", source.text]
     with tempfile.TemporaryFile() as log:
-        # Popen, since a kernel's event loops can't start processes on Windows. In a session of its own,
-        # so that interrupting a cell doesn't reach it.
+        # Popen, since a kernel's event loops can't start processes on Windows.
         worker = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            env=environment,
-            start_new_session=True,
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, env=environment, **_APART
         )
         assert worker.stdout
         try:

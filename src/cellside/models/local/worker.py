@@ -1,7 +1,7 @@
 """Downloads and converts a model, as a process of its own: `python -m cellside.models.local.worker SOURCE`.
 
 Killing it is always safe. It works in a scratch folder, under a file lock, and renames the result into place.
-Each line that it prints is JSON: the fields of a `Progress`, or those of a `ModelError` under "error".
+Each line that it prints is JSON: the fields of a `Progress`, those of a `ModelError` under "error", or none.
 """
 
 import json
@@ -10,26 +10,30 @@ import re
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
 from filelock import FileLock, Timeout
 from huggingface_hub import errors
-from tqdm import tqdm  # type: ignore[import-untyped]
 
 from ..protocol import ModelError
 from .convert import convert, is_convertible
+from .fetch import fetch
 from .source import CONVERTED_FILE, Source
 
 PREFERRED = ("Q4_K_M", "Q8_0")
 PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 
+_speaking = threading.Lock()
+
 
 def say(**fields: Any) -> None:
-    print(json.dumps(fields), flush=True)
+    with _speaking:
+        print(json.dumps(fields), flush=True)
 
 
 def install(source: Source) -> None:
@@ -37,10 +41,8 @@ def install(source: Source) -> None:
     with _locked(source):
         if source.ready_file():
             return
-        # Finished downloads stay in the scratch folder, so a stopped conversion doesn't fetch them again.
+        # Downloads stay in the scratch folder, whole or in part, so that nothing is fetched again after Stop.
         scratch = Path(f"{source.folder}.partial")
-        for stale in scratch.rglob("*.incomplete"):
-            stale.unlink()
         result = scratch / "result"
         shutil.rmtree(result, ignore_errors=True)
         result.mkdir(parents=True)
@@ -56,7 +58,7 @@ def install(source: Source) -> None:
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())  # Or a power cut could leave a finished name on a hollow file.
         shutil.rmtree(source.folder, ignore_errors=True)
-        result.rename(source.folder)
+        _move(result, source.folder)
         shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -119,18 +121,22 @@ def _download(source: Source, name: str, scratch: Path) -> Path:
     if isinstance(cached := hub.try_to_load_from_cache(source.repo, name), str):
         return Path(cached)
 
-    class Reporter(tqdm):  # type: ignore[misc]
-        def __init__(self, *args: Any, total: int | None = None, initial: int = 0, **kwargs: Any) -> None:
-            super().__init__(total=total, initial=initial, disable=True)
-            self.update(0)
+    def report(done: int, total: int | None) -> None:
+        if not name.endswith(".json"):  # Small files would make the bar jump back.
+            size = f" ({total / 1e6:,.0f} MB)" if total else ""
+            say(text=f"Downloading {source.name}{size}", done=done, total=total)
 
-        def update(self, n: int = 1) -> None:
-            self.n += n
-            if not name.endswith(".json"):  # Small files would make the bar jump back.
-                size = f" ({self.total / 1e6:,.0f} MB)" if self.total else ""
-                say(text=f"Downloading {source.name}{size}", done=self.n, total=self.total)
+    return fetch(source.repo, name, scratch, report)
 
-    return Path(hub.hf_hub_download(source.repo, name, cache_dir=scratch / "hub", tqdm_class=Reporter))
+
+def _move(folder: Path, target: Path) -> None:
+    # Windows can't rename a folder while a virus scanner reads a new file in it.
+    for _ in range(50 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            folder.rename(target)
+            return
+        time.sleep(0.2)
+    folder.rename(target)
 
 
 def _link(file: Path, target: Path) -> None:
@@ -172,7 +178,11 @@ def explain(error: Exception, source: Source) -> ModelError:
 
 
 def _exit_with_parent() -> None:
-    os.read(0, 1)  # Returns when the kernel that started us is gone.
+    # Not by waiting for the end of stdin: on Windows, a pending read there can hang the loading of a DLL.
+    with suppress(OSError):
+        while True:
+            time.sleep(0.5)
+            say()  # Fails once the kernel that started us is gone.
     os._exit(1)
 
 
