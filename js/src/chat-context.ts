@@ -16,7 +16,7 @@ export interface ChatContextValue {
   tell(action: Action): void;
   /** Adds to the draft, for the person to send. */
   compose(text: string, attached?: Attached[]): void;
-  /** Puts the focus in the composer, as when the focused control is about to go. */
+  /** Puts the focus in the composer, as when the focused control is about to go, unless it is in use. */
   focus(): void;
   inspect(message: string): void;
   /** Seconds since the epoch, by the kernel's clock. */

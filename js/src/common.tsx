@@ -1,4 +1,4 @@
-import { Component, type ComponentChildren, type JSX } from "preact";
+import { Component, type ComponentChildren, type JSX, type RefObject } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Progress, Usage } from "./generated/chat";
 import { Icon, type IconName } from "./icons";
@@ -37,11 +37,17 @@ export function Button(props: {
 }
 
 /** One slim line that opens something. */
-export function Toggle(props: { open: boolean; onToggle(open: boolean): void; children: ComponentChildren }) {
+export function Toggle(props: {
+  open: boolean;
+  label?: string;
+  onToggle(open: boolean): void;
+  children: ComponentChildren;
+}) {
   return (
     <button
       type="button"
       class="cs-row"
+      aria-label={props.label}
       aria-expanded={props.open}
       onClick={() => props.onToggle(!props.open)}
     >
@@ -58,9 +64,9 @@ export const Spinner = () => (
   </span>
 );
 
-export const Fault = ({ text }: { text?: string }) =>
+export const Fault = ({ text, id }: { text?: string; id?: string }) =>
   text ? (
-    <div class="cs-fault" role="alert">
+    <div class="cs-fault" role="alert" id={id}>
       {text}
     </div>
   ) : null;
@@ -84,6 +90,20 @@ export function useTicking(interval: number | undefined): void {
     const timer = setInterval(() => tick((count) => count + 1), interval);
     return () => clearInterval(timer);
   }, [interval]);
+}
+
+/** An element's width in pixels, or 0 until it has been shown. A new `key` means a new element. */
+export function useWidth(element: RefObject<Element | null>, key?: unknown): number {
+  const [width, setWidth] = useState(0);
+  useEffect(() => {
+    // A hidden tab, or a cell scrolled out of the notebook's window, measures 0: keep the last width.
+    const observer = new ResizeObserver(([entry]) =>
+      setWidth((old) => Math.floor(entry?.contentRect.width || old)),
+    );
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [key]);
+  return width;
 }
 
 export const counted = (count: number, noun: string) =>

@@ -17,6 +17,7 @@ export default () => {
   return {
     initialize({ model }: { model: AnyModel }) {
       connection = new Connection(model);
+      return () => connection.close();
     },
     render({ el }: { el: HTMLElement }) {
       const hiding = hidingTranscript(connection.model.get("snapshot").model_id);

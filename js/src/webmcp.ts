@@ -27,10 +27,20 @@ interface Outcome {
 const page = document as Document & { modelContext?: ModelContext; cellsideWebMcp?: Registry };
 
 /** A refusal is a result too, because the browser drops the message of an error. */
-async function execute(connection: Connection, name: string, args: Record<string, unknown>) {
+async function execute(
+  connection: Connection,
+  name: string,
+  args: Record<string, unknown>,
+  signal?: AbortSignal,
+) {
+  signal?.throwIfAborted();
+  const key = Math.random().toString(36).slice(2);
+  const abort = () => connection.act({ type: "abort", name: key }).catch(() => {});
+  signal?.addEventListener("abort", abort);
   const { content, is_error } = await connection
-    .act<Outcome>({ type: "webmcp", name, args })
+    .act<Outcome>({ type: "webmcp", name, args, key })
     .catch((error): Outcome => ({ content: error.message, is_error: true }));
+  signal?.removeEventListener("abort", abort);
   const blocks = (Array.isArray(content) ? content : [{ text: content }]).map(({ text, image_url }) => {
     const [, mimeType, data] = /^data:(.+?);base64,(.*)/.exec(image_url?.url ?? "") ?? [];
     return data ? { type: "image", mimeType, data } : { type: "text", text: text ?? "" };
@@ -62,7 +72,8 @@ function reconcile({ offers, held }: Registry): void {
       name,
       description: tool.description || name,
       inputSchema: tool.webmcp,
-      execute: (args = {}) => execute(connection, tool.name, args),
+      execute: (args = {}, options?: { signal?: AbortSignal }) =>
+        execute(connection, tool.name, args, options?.signal),
     };
     try {
       await page.modelContext?.registerTool(registration, { signal: controller.signal });

@@ -103,6 +103,11 @@ def test_render_functions(lab):
     notebook.button("Pin").click()
     notebook.wait_for("clicks == [1]")
 
+    notebook.page.keyboard.press("Tab")
+    expect(notebook.button("Details of weather")).to_be_focused()
+    notebook.page.keyboard.press("Enter")
+    expect(card.locator(".cs-details")).to_contain_text(re.compile("cityOslo.*Resultsunny"))
+
     notebook.run_python("chat.renderers.data('station', lambda part: ui.Badge('At ' + part.data['name']))")
     expect(notebook.log).to_contain_text("At Blindern")
     notebook.run_python("weather.render(lambda call: call.nothing)")

@@ -1,3 +1,5 @@
+import json
+
 from playwright.sync_api import expect
 
 CHAT = """
@@ -13,6 +15,18 @@ PASTE_OR_DROP = """([element, kind, name]) => {
     data.items.add(new File([`text of ${name}`], name));
     const options = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
     element.dispatchEvent(new (kind === "paste" ? ClipboardEvent : DragEvent)(kind, options));
+}"""
+
+# Hidden, because the browser would take many seconds to lay out so much text.
+SEND_UNSEEN = """async (field, [piece, times]) => {
+    const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    field.hidden = true;
+    field.value = piece.repeat(times);
+    field.dispatchEvent(new Event("input"));
+    await frame();
+    field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+    await frame();
+    return field.value === piece.repeat(times) ? "kept" : field.value.slice(0, 100);
 }"""
 
 
@@ -72,6 +86,25 @@ def test_attachments_by_button_paste_and_drop(lab):
         ("dropped.txt", "text of dropped.txt", 19),
     ]
     expect(notebook.log.locator(".cs-file")).to_have_count(3)
+
+
+def test_a_message_at_the_size_limit(lab):
+    notebook = lab("""
+        from cellside import Chat, ScriptedModel
+        chat = Chat(ScriptedModel(["Read."]))
+        chat
+    """)
+    composer = notebook.composer.element_handle()
+    piece = '語😀"\\\x01' * 100 + "\n"
+    most = (8 * 2**20 - 100) // (len(json.dumps(piece, ensure_ascii=False).encode()) - 2)
+
+    assert composer.evaluate(SEND_UNSEEN, [piece, most + 1]) == "kept"
+    expect(notebook.chat.get_by_role("alert")).to_contain_text("over the limit of 8 MB")
+    assert composer.evaluate(SEND_UNSEEN, [piece, most]) == ""
+    notebook.expect_reply("Read.")
+    assert notebook.evaluate(f"[message.text == {piece!r} * {most} for message in chat.messages[::2]]") == [
+        True
+    ]
 
 
 def test_edit_regenerate_switch_and_clear(lab):

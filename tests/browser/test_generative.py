@@ -44,7 +44,7 @@ def test_a_dashboard_streams_and_its_form_reaches_python(lab):
     notebook = lab(DASHBOARD)
     notebook.send("Show sales")
     card = notebook.call("present")
-    expect(card).to_have_text("SalesTotal435")
+    expect(card).to_have_text("SalesTotal435Details")
     expect(card).to_have_attribute("data-status", "running")
     notebook.evaluate("go_on.set()")
     notebook.expect_reply("There it is.")

@@ -21,6 +21,13 @@ AT_END = """(log) => new Promise((done) => {
     });
     observer.observe(log);
 })"""
+# Each makes the browser scroll up by itself, if it is let. Reading a height forces a layout.
+LAYOUT_CHANGES = [
+    "message.style.height = `${message.offsetHeight - 6}px`; message.offsetHeight; message.style.height = ''",
+    """message.querySelector("p").style.display = "none";
+    message.lastChild.style.height = "90px";
+    message.offsetHeight;""",
+]
 BLOCKS = "Some **bold** words.\n\n```python\nprint('hi')\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n"
 
 
@@ -96,6 +103,11 @@ def test_a_long_reply_keeps_the_place_and_the_selection(lab):
     expect(log).to_contain_text("Stopped.")
     expect(notebook.button("Send")).to_be_visible()
 
+    wait_until_at_end(notebook)
+    for change in LAYOUT_CHANGES:
+        log.locator("[data-last]").evaluate(f"(message) => {{ {change} }}")
+        assert [log.evaluate(AT_END) for _ in range(2)] == [True, True], change
+
 
 def test_only_messages_near_the_viewport_are_drawn(lab):
     notebook = lab("""
@@ -136,8 +148,15 @@ def test_only_messages_near_the_viewport_are_drawn(lab):
 
     log.evaluate("(log) => log.scrollTo(0, 0)")
     expect(log.get_by_text("Number 0.")).to_be_in_viewport()
+    notebook.button("Edit").first.click()
+    editor = log.get_by_label("New text")
+    editor.fill("Half a thought")
+    log.evaluate("(log) => log.scrollTo(0, log.scrollHeight / 2)")
+    expect(log.get_by_text("Number 1.")).to_have_count(0)
+    expect(editor).to_be_focused()
     notebook.send("back")
     expect(log.get_by_text("You said: back")).to_be_in_viewport()
+    expect(editor).to_have_value("Half a thought")
     assert drawn.count() < 40
 
 

@@ -119,3 +119,21 @@ def test_altair_bqplot_and_matplotlib_fit_and_stay_interactive(lab, tmp_path):
     expect_inside(altair, "svg.marks")
     expect_inside(bqplot, "svg.svg-figure")
     expect_inside(matplotlib, "img")
+
+
+def test_saved_html_gets_its_height_when_its_tab_is_opened(lab):
+    notebook = lab("""
+        from IPython.display import HTML
+        from cellside import Chat, ScriptedModel, tool, ui
+
+        tall = HTML("<div style='height: 200px'>Tall</div>")
+        tabs = tool(lambda: 1, name="tabs", render=lambda call: ui.Tabs("Short", tall, labels=["A", "B"]))
+        first = Chat(ScriptedModel([]), tools=[tabs], path="tabs.json")
+        await first.call("tabs")
+        first.close()
+        Chat(ScriptedModel([]), path="tabs.json")
+    """)
+    frame = notebook.chat.locator("iframe")
+    expect(frame.content_frame.get_by_text("Tall")).to_be_attached()
+    notebook.chat.get_by_role("tab", name="B").click()
+    expect(frame).to_have_css("height", "216px")

@@ -5,7 +5,8 @@ import json
 from playwright.sync_api import expect
 
 TOOLS = """
-from cellside import Chat, human_tool, tool
+from cellside import Chat, ToolContext, human_tool, tool
+from tests.support.puppet import until_exists
 ran = []
 
 def add(a: int, b: int) -> int:
@@ -17,6 +18,12 @@ def erase(what: str) -> str:
     ran.append(what)
     return f"Erased {what}"
 
+async def careful(file: str, ctx: ToolContext):
+    ran.append("began")
+    await until_exists(file)
+    ran.append("written")
+    await ctx.human("More?")
+
 @tool(executor="thread")
 def crunch() -> None: ...
 
@@ -26,7 +33,8 @@ def pick() -> str: ...
 LIST = "document.modelContext.getTools()"
 START = f"""async ([name, args]) => {{
     const tool = (await {LIST}).find((tool) => tool.name === name);
-    window.outcome = document.modelContext.executeTool(tool, args);
+    window.agent = new AbortController();
+    window.outcome = document.modelContext.executeTool(tool, args, {{ signal: agent.signal }});
 }}"""
 
 
@@ -42,6 +50,10 @@ def expect_tools(page, *names):
 
 def start(page, name, **args):
     page.evaluate(START, [name, args])
+
+
+def abort(page):
+    page.evaluate("outcome.catch(() => {}), agent.abort()")
 
 
 def outcome(page):
@@ -74,7 +86,26 @@ def test_tools_are_listed_and_run_through_their_gates(lab, page):
     notebook.button("Allow").click()
     assert (outcome(page), notebook.evaluate("ran")) == ((False, "Erased one"), ["one"])
 
-    notebook.evaluate("chat.tools.disable('erase')")
+    start(page, "erase", what="two")
+    expect(notebook.button("Allow")).to_be_visible()
+    abort(page)
+    expect(notebook.call("erase", "incomplete")).to_contain_text("Approval cancelled")
+    assert notebook.evaluate("ran, chat.pending") == (["one"], ())
+
+    # An abort doesn't break into a tool, but ends the call when that pauses.
+    notebook.evaluate("chat.tools.add(careful) and None")
+    expect_tools(page, "add", "careful", "erase")
+    file, release = notebook.signal()
+    start(page, "careful", file=file)
+    notebook.wait_for("'began' in ran")
+    abort(page)
+    start(page, "add", a=1, b=1)
+    assert outcome(page) == (False, "2")
+    release()
+    expect(notebook.call("careful", "incomplete")).to_be_visible()
+    assert notebook.evaluate("ran, chat.pending") == (["one", "began", "written"], ())
+
+    notebook.evaluate("chat.tools.disable('erase'), chat.tools.disable('careful')")
     expect_tools(page, "add")
     notebook.evaluate("chat.close()")
     expect_tools(page)

@@ -10,8 +10,6 @@ interface Outcome {
 
 const HEARTBEAT = 15_000;
 const LONGEST_MESSAGE = 20_000;
-// Jupyter closes the kernel's socket on a message over 10 MB.
-const LARGEST_REQUEST = 8_000_000;
 
 export function webUrl(text: string): URL | undefined {
   try {
@@ -23,12 +21,8 @@ export function webUrl(text: string): URL | undefined {
 }
 
 export function serve(bridge: AppBridge, host: Surroundings, expand: (expanded: boolean) => boolean): void {
-  async function ask<T>(method: string, params: object = {}, ticket?: string): Promise<T> {
-    if (new Blob([JSON.stringify(params)]).size > LARGEST_REQUEST) {
-      throw new Error("The request is over the limit of 8 MB.");
-    }
-    return (await host.ask({ method, params, ticket })) as T;
-  }
+  const ask = <T>(method: string, params: object = {}, ticket?: string) =>
+    host.ask({ method, params, ticket }) as Promise<T>;
   const waiting = new Map<string, string>();
   const showWaiting = () => host.show({ waiting: [...waiting.values()][0] });
 

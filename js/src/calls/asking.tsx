@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useChat } from "../chat-context";
+import { isFocusLost, takeFocus } from "../focus";
 import type { AnswerCall, ToolCall } from "../generated/chat";
 import { Icon, type IconName } from "../icons";
 import { useCall } from "../ui/context";
@@ -19,7 +21,16 @@ export function useAnswer(call: ToolCall) {
   const { busy, refusal, run } = useCall();
   const submit = (given: Given) =>
     chat.act({ ...given, call: call.id, question: questionOf(call) }).then(chat.focus);
-  return { busy, refusal: refusal?.message, submit, answer: (given: Given) => run(() => submit(given)) };
+  const used = useRef<HTMLElement | null>(null);
+  function answer(given: Given) {
+    used.current = document.activeElement as HTMLElement | null;
+    run(() => submit(given));
+  }
+  // Locking the controls took the focus from them.
+  useLayoutEffect(() => {
+    if (refusal && used.current && isFocusLost(used.current)) takeFocus(used.current);
+  }, [refusal]);
+  return { busy, refusal: refusal?.message, submit, answer };
 }
 
 /** The box around anything that waits for a person. */

@@ -33,7 +33,7 @@ export const Call = memo(({ call, fold }: { call: ToolCall; fold: "open" | "clos
   const asks = waits && live && card?.controls !== false;
   const showsArguments = open && !custom && !(asks && !call.interrupt);
   return (
-    <div {...hooks} data-error={call.is_error || undefined}>
+    <div {...hooks}>
       {!custom && <Row call={call} open={open} onToggle={setOpen} />}
       <div class={custom ? "cs-stack" : "cs-stack cs-inset"}>
         {showsArguments && <Arguments call={call} />}
@@ -53,6 +53,7 @@ export const Call = memo(({ call, fold }: { call: ToolCall; fold: "open" | "clos
         {!custom && <Result call={call} open={open} />}
         {asks && <Controls key={call.interrupt?.id ?? call.approval?.id} call={call} agent={agent} />}
       </div>
+      {custom && <Details call={call} open={open} onToggle={setOpen} />}
     </div>
   );
 });
@@ -80,6 +81,27 @@ function Row({ call, open, onToggle }: { call: ToolCall; open: boolean; onToggle
       {call.status === "incomplete" && <span aria-hidden="true">{state}</span>}
       {call.timing && call.status !== "requires-action" && <Elapsed timing={call.timing} />}
     </Toggle>
+  );
+}
+
+/** What the default card would show, below the one that a render function drew. */
+function Details({ call, open, onToggle }: { call: ToolCall; open: boolean; onToggle(open: boolean): void }) {
+  return (
+    <div class="cs-details">
+      <Toggle open={open} onToggle={onToggle} label={`Details of ${call.name}`}>
+        Details
+      </Toggle>
+      {open && (
+        <div class="cs-stack cs-inset">
+          <div class="cs-note">
+            <span class="cs-name">{call.name}</span> · {stateOf(call)[1]}
+            {call.timing && call.status !== "requires-action" && [" · ", <Elapsed timing={call.timing} />]}
+          </div>
+          <Arguments call={call} />
+          <Result call={call} open />
+        </div>
+      )}
+    </div>
   );
 }
 

@@ -1,6 +1,7 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../chat-context";
 import { Button, duration, Fault, useTicking } from "../common";
+import { takeFocus } from "../focus";
 import type { Approval, Option, Response } from "../generated/chat";
 import { Fields, SchemaForm } from "../ui";
 import { revealed } from "../ui/fields";
@@ -46,6 +47,15 @@ export function Gate({ call, agent }: AskingProps) {
   });
   const pick = (option: Option) => (option.confirm ? setConfirming(option) : respond(picking(option)));
 
+  const used = useRef<HTMLElement | null>(null);
+  const aside = editing || Boolean(confirming);
+  const noteButton = ({ target }: Event) => {
+    if (!aside) used.current = (target as Element).closest("button");
+  };
+  useLayoutEffect(() => {
+    if (!aside) takeFocus(used.current);
+  }, [aside]);
+
   // With one plain way to say yes, the form's own button says it. Otherwise the options come after the edit.
   const direct = display === "decision" && usual && !usual.confirm && !usual.grants && !takesText;
   async function saveEdit(value: unknown) {
@@ -75,73 +85,79 @@ export function Gate({ call, agent }: AskingProps) {
     >
       {gate.prompt && call.card?.custom && <div class="cs-note cs-name">{call.name}</div>}
       {hints.length > 0 && <div class="cs-note">The server says: {hints.join(", ")}</div>}
-      {editing && gate.args_form ? (
-        <SchemaForm
-          schema={gate.args_form}
-          value={args}
-          submitLabel={direct ? usual.label || usual.id : "Use these"}
-          onSubmit={saveEdit}
-        >
-          <Button onClick={() => setEditing(false)}>Cancel</Button>
-        </SchemaForm>
-      ) : (
-        <fieldset class="cs-stack" disabled={busy}>
-          {unseen.length > 0 && <Fields value={Object.fromEntries(unseen)} />}
-          {takesText && <TextField label="Your answer" value={text} onInput={setText} />}
-          {reason !== undefined && <TextField label="Reason" value={reason} onInput={setReason} focused />}
-          {confirming ? (
-            <Confirm
-              option={confirming}
-              yes={() => respond(picking(confirming))}
-              no={() => setConfirming(undefined)}
-            />
-          ) : (
-            <Questionnaire questions={gate.questions} onSubmit={(answers) => respond({ answers })}>
-              {listed && <OptionList options={options.filter((option) => option.id)} pick={pick} />}
-              <div class="cs-buttons">
-                {display === "questions" && (
-                  <button type="submit" class="cs-button" data-variant="primary">
-                    Submit
-                  </button>
-                )}
-                {takesText && display !== "decision" && (
-                  <Button variant="primary" disabled={!text.trim()} onClick={() => respond({})}>
-                    Submit
-                  </Button>
-                )}
-                {options
-                  .filter((option) => !listed || !option.id)
-                  .map((option) => (
-                    <Button
-                      variant={option === usual && display === "decision" ? "primary" : undefined}
-                      onClick={() => pick(option)}
-                    >
-                      {option.label || option.id}
-                    </Button>
-                  ))}
-                <span class="cs-buttons-rest">
-                  {gate.args_form && (
-                    <Button variant="ghost" onClick={() => setEditing(true)}>
-                      Change arguments
-                    </Button>
-                  )}
-                  {display === "decision" && !takesText && reason === undefined && (
-                    <Button variant="ghost" onClick={() => setReason("")}>
-                      Give a reason
-                    </Button>
-                  )}
-                </span>
-              </div>
-            </Questionnaire>
-          )}
-        </fieldset>
+      {editing && gate.args_form && (
+        <div ref={focusFirstField}>
+          <SchemaForm
+            schema={gate.args_form}
+            value={args}
+            submitLabel={direct ? usual.label || usual.id : "Use these"}
+            onSubmit={saveEdit}
+          >
+            <Button onClick={() => setEditing(false)}>Cancel</Button>
+          </SchemaForm>
+        </div>
       )}
+      {/* Hidden and not removed, so that answers stay, and so does the button that the focus returns to. */}
+      <fieldset class="cs-stack" disabled={busy} hidden={editing} onClickCapture={noteButton}>
+        {unseen.length > 0 && <Fields value={Object.fromEntries(unseen)} />}
+        {takesText && <TextField label="Your answer" value={text} onInput={setText} />}
+        {reason !== undefined && <TextField label="Reason" value={reason} onInput={setReason} focused />}
+        {confirming && (
+          <Confirm
+            option={confirming}
+            yes={() => respond(picking(confirming))}
+            no={() => setConfirming(undefined)}
+          />
+        )}
+        <Questionnaire
+          questions={gate.questions}
+          hidden={Boolean(confirming)}
+          onSubmit={(answers) => respond({ answers })}
+        >
+          {listed && <OptionList options={options.filter((option) => option.id)} pick={pick} />}
+          <div class="cs-buttons">
+            {display === "questions" && (
+              <button type="submit" class="cs-button" data-variant="primary">
+                Submit
+              </button>
+            )}
+            {takesText && display !== "decision" && (
+              <Button variant="primary" disabled={!text.trim()} onClick={() => respond({})}>
+                Submit
+              </Button>
+            )}
+            {options
+              .filter((option) => !listed || !option.id)
+              .map((option) => (
+                <Button
+                  variant={option === usual && display === "decision" ? "primary" : undefined}
+                  onClick={() => pick(option)}
+                >
+                  {option.label || option.id}
+                </Button>
+              ))}
+            <span class="cs-buttons-rest">
+              {gate.args_form && (
+                <Button variant="ghost" onClick={() => setEditing(true)}>
+                  Change arguments
+                </Button>
+              )}
+              {display === "decision" && !takesText && reason === undefined && (
+                <Button variant="ghost" onClick={() => setReason("")}>
+                  Give a reason
+                </Button>
+              )}
+            </span>
+          </div>
+        </Questionnaire>
+      </fieldset>
       <Fault text={refusal} />
     </Asking>
   );
 }
 
-const focusOnce = (element: HTMLElement | null) => element?.focus({ preventScroll: true });
+const focusFirstField = (box: HTMLElement | null) =>
+  takeFocus(box?.querySelector("input, select, textarea, button") ?? null);
 
 const TextField = (props: {
   label: string;
@@ -152,11 +168,10 @@ const TextField = (props: {
   <textarea
     class="cs-input"
     rows={2}
-    dir="auto"
     aria-label={props.label}
     placeholder={props.label}
     value={props.value}
-    ref={props.focused ? focusOnce : undefined}
+    ref={props.focused ? takeFocus : undefined}
     onInput={(event) => props.onInput(event.currentTarget.value)}
   />
 );
@@ -177,7 +192,7 @@ const OptionList = ({ options, pick }: { options: Option[]; pick(option: Option)
 );
 
 const Confirm = ({ option, yes, no }: { option: Option; yes(): void; no(): void }) => (
-  <div class="cs-stack" tabIndex={-1} ref={focusOnce}>
+  <div class="cs-stack" tabIndex={-1} ref={takeFocus}>
     <strong>
       {typeof option.confirm === "string" ? option.confirm : `${option.label || option.id}: are you sure?`}
     </strong>

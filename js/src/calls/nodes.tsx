@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { App } from "../apps";
 import { useChat } from "../chat-context";
-import { memo } from "../common";
+import { memo, useWidth } from "../common";
 import type { DataPart, ToolCall } from "../generated/chat";
 import { useHost } from "../host/context";
 import { Markdown, SafeImage } from "../markdown";
@@ -36,18 +36,30 @@ const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; fo
 
 /** HTML from a file. It may not run scripts or load anything, which makes it safe to measure. */
 function Sandbox({ html }: { html: string }) {
-  function fit({ currentTarget: frame }: { currentTarget: HTMLIFrameElement }) {
-    const page = frame.contentDocument?.documentElement;
+  const element = useRef<HTMLIFrameElement>(null);
+  const width = useWidth(element);
+  function fit() {
+    const frame = element.current;
+    const page = frame?.contentDocument?.documentElement;
     if (!page) return;
     const { color, font } = getComputedStyle(frame);
     Object.assign(page.style, { color, font });
     frame.style.height = `${Math.min(page.offsetHeight + 16, 600)}px`;
   }
+  // It may load while hidden, and its text wraps anew at another width.
+  useEffect(fit, [width]);
   const style = "body{margin:0}table{border-collapse:collapse;border:0}td,th{padding:3px 8px;border:0}";
   const head = `<meta http-equiv="Content-Security-Policy" content="${POLICY}"><base target="_blank">`;
   const page = `<!doctype html>${head}<style>${style}</style>${html}`;
   return (
-    <iframe class="cs-sandbox" title="Saved output" sandbox="allow-same-origin" srcdoc={page} onLoad={fit} />
+    <iframe
+      ref={element}
+      class="cs-sandbox"
+      title="Saved output"
+      sandbox="allow-same-origin"
+      srcdoc={page}
+      onLoad={fit}
+    />
   );
 }
 

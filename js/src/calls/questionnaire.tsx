@@ -3,13 +3,14 @@ import type { Answer, Question } from "../generated/chat";
 
 interface Props {
   questions?: Question[];
+  hidden: boolean;
   onSubmit(answers: Record<string, Answer>): void;
   /** The buttons. */
   children: ComponentChildren;
 }
 
 /** A gate's questions, if it has any. The kernel judges the answers. */
-export function Questionnaire({ questions = [], onSubmit, children }: Props) {
+export function Questionnaire({ questions = [], hidden, onSubmit, children }: Props) {
   function submit(event: Event) {
     event.preventDefault();
     const data = new FormData(event.currentTarget as HTMLFormElement);
@@ -23,7 +24,7 @@ export function Questionnaire({ questions = [], onSubmit, children }: Props) {
     onSubmit(Object.fromEntries(answers));
   }
   return (
-    <form class="cs-stack" onSubmit={submit}>
+    <form class="cs-stack" hidden={hidden} onSubmit={submit}>
       {questions.map(({ header, prompt, options, multiple, allow_freeform }, index) => (
         <fieldset class="cs-question">
           <legend dir="auto">

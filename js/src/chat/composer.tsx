@@ -2,7 +2,10 @@ import type { RefObject } from "preact";
 import { useImperativeHandle, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Attached, useChat } from "../chat-context";
 import { fileSize, IconButton, memo, Spinner } from "../common";
+import { offerFocus } from "../focus";
+import type { Send } from "../generated/chat";
 import { useHost } from "../host/context";
+import { isTooLarge } from "../host/requests";
 import { Icon } from "../icons";
 import { isSubmit } from "./keys";
 import { useUploads } from "./uploads";
@@ -20,8 +23,6 @@ interface Props {
 }
 
 export const SENT = "cellside-sent";
-// Past Jupyter's own limit the socket would close, and take the message with it.
-const LARGEST_MESSAGE = 8 * 2 ** 20;
 
 /** Grows a text area with its text, where the browser can't do that itself. */
 export function useGrowing(field: RefObject<HTMLTextAreaElement | null>, text: string): void {
@@ -41,7 +42,7 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
   const picker = useRef<HTMLInputElement>(null);
   useGrowing(field, draft);
 
-  const focus = () => field.current?.focus({ preventScroll: true });
+  const focus = () => offerFocus(field.current);
   function add(text: string, attached: Attached[] = []) {
     setDraft((typed) => [typed, text].filter(Boolean).join("\n\n"));
     setUploads((all) => [...all, ...attached]);
@@ -57,7 +58,8 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
   const ready = live && hasContent && !uploads.some((upload) => upload.pending);
   function send() {
     if (!ready) return;
-    if (new Blob([JSON.stringify(draft)]).size > LARGEST_MESSAGE) {
+    const action: Send = { type: "send", text: draft, uploads: uploads.map((upload) => upload.key) };
+    if (isTooLarge(action)) {
       return onRefusal("This message is over the limit of 8 MB. Attach the text as a file.");
     }
     onRefusal();
@@ -65,7 +67,7 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
     setUploads([]);
     focus();
     field.current?.dispatchEvent(new Event(SENT, { bubbles: true }));
-    chat.act({ type: "send", text: draft, uploads: uploads.map((upload) => upload.key) }).catch((error) => {
+    chat.act(action).catch((error) => {
       add(draft, uploads);
       onRefusal(error.message);
     });
@@ -123,7 +125,6 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
           aria-label="Message"
           placeholder="Ask anything"
           rows={1}
-          dir="auto"
           value={draft}
           onInput={(event) => setDraft(event.currentTarget.value)}
           onKeyDown={onKeyDown}

@@ -4,7 +4,13 @@ import { SENT } from "./composer";
 
 const NEAR = 24;
 
-/** Keeps a scroller at its end until the person scrolls away, and again once they come back. */
+/**
+ * Keeps a scroller at its end until the person scrolls away, and again once they come back.
+ *
+ * A move up is taken for the person's, so the browser must make none of its own. It would when the content
+ * is shorter for a moment, as while a figure is replaced. So the scroller holds a prop after its content,
+ * which keeps the end where it was until a frame's layout is final.
+ */
 export function useFollowing(scroller: RefObject<HTMLElement | null>, onMove: () => void) {
   const following = useRef(true);
   const [away, setAway] = useState(false);
@@ -21,6 +27,8 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, onMove: ()
 
   useLayoutEffect(() => {
     const element = scroller.current as HTMLElement;
+    const content = element.firstElementChild as HTMLElement;
+    const prop = element.lastElementChild as HTMLElement;
     const gap = () => element.scrollHeight - element.clientHeight - element.scrollTop;
     let top = 0;
     let shown = false;
@@ -39,6 +47,7 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, onMove: ()
       const returned = !shown;
       shown = element.clientHeight > 0;
       if (!shown) return;
+      prop.style.top = `${content.offsetHeight - element.clientHeight}px`;
       // What the person has just opened stays under their pointer.
       if (performance.now() - opened < 200) follow(gap() < NEAR);
       if (following.current) element.scrollTop = element.scrollHeight;
@@ -47,7 +56,7 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, onMove: ()
       if (returned) onMove();
     });
     observer.observe(element);
-    observer.observe(element.firstElementChild as Element);
+    observer.observe(content);
 
     const controller = new AbortController();
     const options = { signal: controller.signal, passive: true };

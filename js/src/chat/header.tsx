@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useChat } from "../chat-context";
 import { Button, counted, IconButton, memo, price, tokens } from "../common";
+import { takeFocus } from "../focus";
 import type { View } from "../generated/chat";
 import { useHost } from "../host/context";
 import { Icon } from "../icons";
@@ -11,6 +12,8 @@ interface Props extends Pick<View, "model" | "usage" | "tools" | "sources"> {
   empty: boolean;
   open(panel: Panel): void;
 }
+
+const focusButton = (span: HTMLElement | null) => takeFocus(span?.querySelector("button") ?? null);
 
 export const Header = memo(({ model, usage, tools = [], sources = [], webmcp, empty, open }: Props) => {
   const { live } = useHost();
@@ -28,7 +31,7 @@ export const Header = memo(({ model, usage, tools = [], sources = [], webmcp, em
         <Button variant="danger" onClick={() => answer(true)}>
           Clear
         </Button>
-        <span ref={(span) => span?.querySelector("button")?.focus()}>
+        <span ref={focusButton}>
           <Button variant="ghost" onClick={() => answer(false)}>
             Cancel
           </Button>

@@ -7,6 +7,10 @@ export function keepKeys(event: KeyboardEvent): void {
   if (!(event.currentTarget as HTMLElement).parentElement?.dispatchEvent(again)) event.preventDefault();
 }
 
-/** Enter alone. Safari confirms an IME candidate with `isComposing` false, but with key code 229. */
+/** Safari ends an IME's composition with `isComposing` false, but with key code 229. */
+const isForIme = (event: KeyboardEvent) => event.isComposing || event.keyCode === 229;
+
 export const isSubmit = (event: KeyboardEvent): boolean =>
-  event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229;
+  event.key === "Enter" && !event.shiftKey && !isForIme(event);
+
+export const isCancel = (event: KeyboardEvent): boolean => event.key === "Escape" && !isForIme(event);

@@ -8,7 +8,7 @@ import { CopyButton, SafeImage } from "../markdown";
 import { useCall } from "../ui/context";
 import { useGrowing } from "./composer";
 import { Ending } from "./ending";
-import { isSubmit } from "./keys";
+import { isCancel, isSubmit } from "./keys";
 import { Parts } from "./parts";
 
 interface Props {
@@ -18,6 +18,9 @@ interface Props {
   running: boolean;
   last: boolean;
 }
+
+// Laying out megabytes of text stalls the page for seconds, each time the message scrolls into view.
+const LONGEST_BUBBLE = 50_000;
 
 export const textOf = (message: Message): string =>
   (message.parts ?? []).flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
@@ -85,8 +88,11 @@ function Question({ message }: { message: Message }) {
       )}
       {text && (
         <div class="cs-bubble" dir="auto">
-          {text}
+          {text.slice(0, LONGEST_BUBBLE)}
         </div>
+      )}
+      {text.length > LONGEST_BUBBLE && (
+        <div class="cs-note">This shows the start of {counted(text.length, "character")}.</div>
       )}
       {shared.map((part) => (
         <div class="cs-note" title={part.text}>
@@ -107,7 +113,7 @@ function Actions({ message, version, versions, running, edit }: Props & { edit?(
   const open = message.status === "running" || message.status === "requires-action";
   if (open || message.role === "system") return <div class="cs-actions" />;
   return (
-    <div class="cs-actions" data-forked={versions > 1 || undefined}>
+    <div class="cs-actions">
       {versions > 1 && (
         <span class="cs-versions">
           <IconButton
@@ -143,12 +149,13 @@ function Editor({ message, close }: { message: Message; close(): void }) {
   useGrowing(field, text);
   useLayoutEffect(() => field.current?.focus({ preventScroll: true }), []);
   function leave() {
+    field.current?.blur();
     close();
     chat.focus();
   }
   const save = () => run(() => chat.act({ type: "edit", message: message.id, text }).then(leave));
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Escape") leave();
+    if (isCancel(event)) leave();
     if (!isSubmit(event)) return;
     event.preventDefault();
     save();
@@ -158,7 +165,6 @@ function Editor({ message, close }: { message: Message; close(): void }) {
       <textarea
         ref={field}
         aria-label="New text"
-        dir="auto"
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}

@@ -13,6 +13,8 @@ interface Props {
   onRefusal(text?: string): void;
 }
 
+const brief = (text: string) => (text.length > 200 ? `${text.slice(0, 200)}…` : text);
+
 const Notice = (props: { icon: IconName; text: string; children?: ComponentChildren }) => (
   <div class="cs-notice" data-icon={props.icon} role={props.icon === "alert" ? "alert" : "status"}>
     <Icon name={props.icon} />
@@ -38,7 +40,7 @@ export function Notices({ view, unheard, refusal, onRefusal }: Props) {
       ({ text, uploads }) => chat.compose(text, uploads),
       (error) => onRefusal(error.message),
     );
-  const sent = unheard.flatMap((action) => (action.type === "send" ? `“${action.text}”` : []));
+  const sent = unheard.flatMap((action) => (action.type === "send" ? `“${brief(action.text)}”` : []));
   return (
     <div class="cs-notices">
       {view.sources?.map(({ name, state, detail }) => {
@@ -69,7 +71,7 @@ export function Notices({ view, unheard, refusal, onRefusal }: Props) {
         />
       )}
       {view.queued?.map(({ id, label }) => (
-        <Notice key={id} icon="clock" text={`Queued until the tool returns: ${label}`}>
+        <Notice key={id} icon="clock" text={`Queued until the tool returns: ${brief(label)}`}>
           <Button variant="ghost" onClick={() => takeBack(id)}>
             Take back
           </Button>

@@ -80,7 +80,7 @@ function Group(props: { calls: ToolCall[]; open: boolean; onToggle(open: boolean
   const running = live && calls.some((call) => call.status === "running");
   const failures = calls.filter(failed).length;
   return (
-    <div class="cs-group" data-running={running || undefined}>
+    <div class="cs-group">
       <Toggle {...props}>
         {running ? <Spinner /> : <Icon name={failures ? "alert" : "check"} />}
         <span class="cs-row-title">{counted(calls.length, "tool call")}</span>

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconButton } from "../common";
-import type { View } from "../generated/chat";
+import type { Message, View } from "../generated/chat";
 import { useFollowing } from "./following";
 import { MessageView } from "./message";
-import { Heights } from "./windowing";
+import { Heights, type Row } from "./windowing";
 
 interface Props extends Pick<View, "messages" | "forks"> {
   running: boolean;
@@ -13,17 +13,21 @@ interface Props extends Pick<View, "messages" | "forks"> {
   children: ComponentChildren;
 }
 
-// The last messages are always drawn, so that a half-filled form survives a look at old ones.
+// The last messages are always drawn, and so are those last typed in, so that a half-filled form survives.
 const TAIL = 2;
+const MOST_KEPT = 5;
 const USUAL_VIEWPORT = 500;
 
-/** Draws only the messages near the viewport. Two spacers stand in for the rest. */
+const span = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);
+
+/** Draws only the messages near the viewport. Spacers stand in for the rest. */
 export function Transcript({ messages, forks, running, grows, children }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const list = useRef<HTMLDivElement>(null);
   const heights = useMemo(() => new Heights(), []);
   const latest = useRef(messages);
   latest.current = messages;
+  const typedIn = useRef<string[]>([]);
   const anchor = useRef<{ element: Element; top: number } | undefined>(undefined);
   const [range, setRange] = useState<[number, number]>(() => [
     heights.firstNearEnd(messages, USUAL_VIEWPORT),
@@ -71,37 +75,42 @@ export function Transcript({ messages, forks, running, grows, children }: Props)
   const floor = range[1] > messages.length && !grows ? tail - 60 : 0;
   const start = Math.max(floor, Math.min(range[0], tail));
   const end = Math.min(range[1], tail);
-  const [above, below] = useMemo(
-    () => [heights.total(messages, 0, start), heights.total(messages, end, tail)],
-    [start, end, tail, last],
-  );
-  const draw = (from: number, to: number) =>
-    messages.slice(from, to).map((message) => {
-      const [version, versions] = forks?.[message.id] ?? [0, 1];
-      const props = { message, version, versions, running, last: message.id === last };
-      return <MessageView key={message.id} {...props} />;
-    });
+  const rows = useMemo(() => {
+    const kept = typedIn.current.map((id) => messages.findLastIndex((message) => message.id === id));
+    return heights.rows(messages, [...kept, ...span(start, end), ...span(tail, messages.length)]);
+  }, [start, end, messages.length, last]);
+
+  function noteTyping({ target }: Event) {
+    const id = (target as Element).closest<HTMLElement>("[data-message]")?.dataset.message;
+    if (id) typedIn.current = [id, ...typedIn.current.filter((other) => other !== id)].slice(0, MOST_KEPT);
+  }
+  function draw({ index, gap }: Row) {
+    const message = messages[index] as Message;
+    const [version, versions] = forks?.[message.id] ?? [0, 1];
+    const props = { message, version, versions, running, last: message.id === last };
+    return [
+      gap > 0 && <div key={`before-${message.id}`} class="cs-spacer" style={{ height: `${gap}px` }} />,
+      <MessageView key={message.id} {...props} />,
+    ].filter(Boolean);
+  }
 
   return (
     <div class="cs-transcript">
       <div
         ref={scroller}
         class="cs-scroller"
+        data-following={!away || undefined}
         role="log"
         aria-label="Conversation"
         aria-live="off"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
         tabIndex={0}
       >
-        <div ref={list} class="cs-messages">
-          {[
-            <div key="above" class="cs-spacer" style={{ height: `${above}px` }} />,
-            ...draw(start, end),
-            <div key="below" class="cs-spacer" style={{ height: `${below}px` }} />,
-            ...draw(tail, messages.length),
-          ]}
+        <div ref={list} class="cs-messages" onInputCapture={noteTyping}>
+          {rows.flatMap(draw)}
           {children}
         </div>
+        <div class="cs-prop" />
       </div>
       {away && messages.length > 0 && (
         <div class="cs-to-end">

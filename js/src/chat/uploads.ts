@@ -21,6 +21,7 @@ function base64(blob: Blob): Promise<string> {
 export function useUploads(onRefusal: (text: string) => void) {
   const chat = useChat();
   const [uploads, setUploads] = useState<Upload[]>([]);
+  const [removed] = useState(() => new Set<string>());
   const drop = (key: string) => setUploads((all) => all.filter((upload) => upload.key !== key));
 
   async function attach(file: File): Promise<void> {
@@ -30,16 +31,18 @@ export function useUploads(onRefusal: (text: string) => void) {
     try {
       for (let offset = 0; offset === 0 || offset < size; offset += PIECE) {
         const data = await base64(file.slice(offset, offset + PIECE));
+        if (removed.has(key)) break;
         await chat.act({ type: "upload", upload: key, name, size, offset, data });
       }
       setUploads((all) => all.map((upload) => (upload.key === key ? { key, name, size } : upload)));
     } catch (error) {
       drop(key);
-      onRefusal((error as Error).message);
+      if (!removed.has(key)) onRefusal((error as Error).message);
     }
   }
 
   function detach(key: string): void {
+    removed.add(key);
     drop(key);
     chat.tell({ type: "detach", name: key });
   }

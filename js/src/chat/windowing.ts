@@ -3,6 +3,12 @@ import type { Message } from "../generated/chat";
 const GUESS = 110;
 const MARGIN = 900;
 
+/** A message to draw, and the height of those left out just before it. */
+export interface Row {
+  index: number;
+  gap: number;
+}
+
 /** The heights of messages, as last seen or else guessed, and which of them lie near the viewport. */
 export class Heights {
   private readonly known = new Map<string, number>();
@@ -13,10 +19,18 @@ export class Heights {
     }
   }
 
-  total(messages: Message[], start: number, end: number): number {
-    let sum = 0;
-    for (let index = start; index < end; index++) sum += this.of(messages[index]);
-    return sum;
+  /** The messages at these indexes, in order and each once. One that is negative is left out. */
+  rows(messages: Message[], indexes: number[]): Row[] {
+    const wanted = new Set(indexes);
+    const rows: Row[] = [];
+    let gap = 0;
+    messages.forEach((message, index) => {
+      if (wanted.has(index)) {
+        rows.push({ index, gap });
+        gap = 0;
+      } else gap += this.of(message);
+    });
+    return rows;
   }
 
   /** The first message to draw when the end is in view. */

@@ -1,6 +1,6 @@
 import type { Action, View } from "../generated/chat";
 import { Refusal } from "./context";
-import { type AnyModel, ignoreSlowStart, type WidgetModel } from "./model";
+import { type AnyModel, ignoreSlowStart, type StatusSignal, type WidgetModel } from "./model";
 import { applyPatch } from "./patch";
 import { type Reply, Requests } from "./requests";
 
@@ -18,6 +18,7 @@ export class Connection {
   private readonly listeners = new Set<() => void>();
   private readonly chunks = new Map<string, Promise<unknown>>();
   private widgetModel?: WidgetModel;
+  private status?: StatusSignal;
   private started?: Promise<void>;
   private poller?: ReturnType<typeof setInterval>;
   private announced = 0;
@@ -76,14 +77,22 @@ export class Connection {
     return chunk as Promise<T>;
   };
 
+  /** The kernel outlives its chats, and its signal would keep each one's whole thread in memory. */
+  close(): void {
+    this.status?.disconnect(this.onStatus);
+  }
+
+  private onStatus = (_: unknown, status: string): void => {
+    if (status === "autorestarting" || status === "dead") this.setLive(false);
+  };
+
   private async start(): Promise<void> {
     const manager = this.model.widget_manager;
     try {
       this.widgetModel = await manager?.get_model?.(this.model.get("snapshot").model_id);
       if (this.widgetModel) ignoreSlowStart(this.widgetModel);
-      manager?.kernel?.statusChanged?.connect((_, status) => {
-        if (status === "autorestarting" || status === "dead") this.setLive(false);
-      });
+      this.status = manager?.kernel?.statusChanged;
+      this.status?.connect(this.onStatus);
     } catch {
       // A host without a full widget manager. The chat itself needs none.
     }

@@ -22,8 +22,13 @@ export interface AnyModel {
 export interface Manager {
   get_model?(id: string): Promise<WidgetModel>;
   create_view?(model: WidgetModel): Promise<WidgetView>;
-  kernel?: { statusChanged?: { connect(listener: (kernel: unknown, status: string) => void): void } };
+  kernel?: { statusChanged?: StatusSignal };
 }
+
+export type StatusSignal = Record<
+  "connect" | "disconnect",
+  (listener: (kernel: unknown, status: string) => void) => void
+>;
 
 export interface WidgetModel {
   comm?: { on_msg(handler: (message: unknown) => unknown): void };

@@ -20,7 +20,12 @@ interface Open {
 }
 
 const PATIENCE = 800;
-const BACKGROUND: Action["type"][] = ["sync", "pong", "load-chunk", "upload"];
+const BACKGROUND: Action["type"][] = ["sync", "pong", "load-chunk", "upload", "abort"];
+// Jupyter closes the socket on a message over 10 MB, and the message is lost with it.
+const LARGEST_ACTION = 8 * 2 ** 20;
+
+export const isTooLarge = (action: Action): boolean =>
+  new Blob([JSON.stringify(action)]).size > LARGEST_ACTION;
 
 /** Actions on their way to the kernel. Each is numbered, and ends in its answer or a Refusal. */
 export class Requests {
@@ -44,6 +49,7 @@ export class Requests {
   }
 
   send(action: Action): Promise<unknown> {
+    if (isTooLarge(action)) return Promise.reject(new Refusal("This is over the limit of 8 MB."));
     const number = ++this.count;
     return new Promise((resolve, reject) => {
       this.post({ client: this.client, number, action });

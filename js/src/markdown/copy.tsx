@@ -43,7 +43,7 @@ export function CopyButton({ text, label = "Copy" }: { text: string | (() => str
   return (
     <button
       type="button"
-      class="cs-icon-button cs-copy"
+      class="cs-icon-button"
       aria-label={label}
       title={outcome ? NOTICES[outcome] : label}
       onClick={(event) => copy(event.currentTarget)}

@@ -1,5 +1,5 @@
 import { type ComponentChild, h } from "preact";
-import { useMemo } from "preact/hooks";
+import { useErrorBoundary, useMemo } from "preact/hooks";
 import type { Block, Flow, Item, List } from "./blocks";
 import { Code } from "./code";
 import { inline, LinksContext } from "./inline";
@@ -64,6 +64,12 @@ function drawFlow({ blocks, open }: Flow, live: boolean, dir: Direction): Compon
 
 /** Untrusted Markdown. While `streaming`, marks that are only half written are kept out of sight. */
 export function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }) {
+  // A line of megabytes can overflow a pattern's stack, which must not stop the chat from being drawn.
+  const [failed] = useErrorBoundary();
+  return failed ? <Code code={text} /> : <Blocks text={text} streaming={streaming} />;
+}
+
+function Blocks({ text, streaming }: { text: string; streaming: boolean }) {
   const reader = useMemo(() => new Reader(), []);
   return useMemo(() => {
     const { flow, links } = reader.read(text, streaming);

@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isCancel } from "../chat/keys";
 import { useChat } from "../chat-context";
 import { Fault, IconButton, Spinner } from "../common";
+import { focused, isFocusLost, takeFocus } from "../focus";
 import type { Action } from "../generated/chat";
 
 /** A sheet over the conversation. Escape closes it, and the focus goes back to where it was. */
@@ -17,11 +19,16 @@ export function Panel({
   const chat = useChat();
   const sheet = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const opener = document.activeElement as HTMLElement | null;
-    sheet.current?.focus({ preventScroll: true });
+    const stage = sheet.current?.parentElement as HTMLElement;
+    const opener = focused(stage) as HTMLElement | null;
+    takeFocus(sheet.current);
     // Later, since the conversation takes no focus until it has been drawn again.
     return () =>
-      queueMicrotask(() => (opener?.isConnected ? opener.focus({ preventScroll: true }) : chat.focus()));
+      queueMicrotask(() => {
+        if (!isFocusLost(stage)) return;
+        if (opener?.isConnected) takeFocus(opener);
+        else chat.focus();
+      });
   }, []);
   return (
     <div
@@ -30,7 +37,7 @@ export function Panel({
       role="dialog"
       aria-label={title}
       tabIndex={-1}
-      onKeyDown={(event) => event.key === "Escape" && close()}
+      onKeyDown={(event) => isCancel(event) && close()}
     >
       <div class="cs-panel-title">
         <strong>{title}</strong>

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type * as Charts from "../chunks/charts";
+import { useWidth } from "../common";
 import type { ChartNode } from "../generated/ui";
 import { useHost } from "../host/context";
 import { formatNumber, formatX, seriesColor } from "./chart-values";
@@ -37,21 +38,13 @@ function Plotted({ node, label }: { node: ChartNode; label: string }) {
   const { loadChunk, live } = useHost();
   const slot = useRef<HTMLDivElement>(null);
   const [charts, setCharts] = useState<typeof Charts | "absent">();
-  const [width, setWidth] = useState(0);
 
   useEffect(() => {
     loadChunk<typeof Charts>("charts").then(setCharts, () => setCharts("absent"));
   }, [live]);
 
   const absent = charts === "absent";
-  useEffect(() => {
-    // A hidden tab, or a cell scrolled out of the notebook's window, measures 0: keep the picture.
-    const observer = new ResizeObserver(([entry]) =>
-      setWidth((old) => Math.floor(entry?.contentRect.width || old)),
-    );
-    if (slot.current) observer.observe(slot.current);
-    return () => observer.disconnect();
-  }, [absent]);
+  const width = useWidth(slot, absent);
 
   useEffect(() => {
     if (charts && !absent && width) slot.current?.replaceChildren(charts.draw(node, width));

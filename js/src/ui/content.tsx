@@ -113,10 +113,3 @@ export const Placeholder = ({ text }: { text: string }) => (
     <span>{text}</span>
   </div>
 );
-
-export const Fault = ({ text, id }: { text?: string; id?: string }) =>
-  text ? (
-    <div class="cs-fault" role="alert" id={id}>
-      {text}
-    </div>
-  ) : null;

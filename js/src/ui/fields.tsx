@@ -4,13 +4,14 @@ const MAX_DEPTH = 8;
 const MAX_ITEMS = 200;
 
 // Characters that hide or reorder text. An approval must show what will really run.
-// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
-const HIDDEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff]/g;
+// Joiners and the first variation selectors stay, since emoji and several scripts are written with them.
+const HIDDEN =
+  /(?![\t\n\u200c-\u200d]|[\ufe00-\ufe0f])[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 export const revealed = (text: string) =>
   text
     .replaceAll("\r\n", "\n")
-    .replace(HIDDEN, (mark) => `⟨U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`);
+    .replace(HIDDEN, (mark) => `⟨U+${mark.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`);
 
 /** Arguments or an answer, as labels and values. Nothing is cut: long values scroll. */
 export const Fields = ({ value }: { value: unknown }) => (

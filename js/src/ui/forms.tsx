@@ -1,8 +1,8 @@
 import { createContext, type RefObject } from "preact";
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Fault } from "../common";
 import type * as ui from "../generated/ui";
 import { Icon } from "../icons";
-import { Fault } from "./content";
 import { type Props, TreeContext, useCall, useHandler } from "./context";
 
 interface FormScope {

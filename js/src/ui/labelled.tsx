@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { Fault } from "./content";
+import { Fault } from "../common";
 import { useUniqueId } from "./context";
 
 export interface Labelling {

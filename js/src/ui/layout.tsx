@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Fault } from "../common";
 import type * as ui from "../generated/ui";
 import { Icon } from "../icons";
-import { Fault } from "./content";
 import { type Props, useCall, useHandler, useUniqueId } from "./context";
 
 const space = (steps: number | undefined) => (steps === undefined ? undefined : `${steps * 4}px`);

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Fault } from "../common";
 import type { TableNode } from "../generated/ui";
 import { Icon, type IconName } from "../icons";
-import { Fault } from "./content";
 import { asRefusal, useHandler } from "./context";
 
 interface View {

@@ -174,3 +174,12 @@ test("whatever the schema, an untouched value is submitted as it came", async ()
   });
   await fc.assert(property, { seed: 1, numRuns: 300 });
 }, 60_000);
+
+test("an object that may be null shows its fields at once, and can be answered with none", async () => {
+  const { onSubmit, submitted } = await open(optional(object({ name: text })));
+  expect([await submitted(), faultOf("Name")]).toEqual([undefined, "This is required."]);
+  await enter("Name", "Ada");
+  expect(await submitted()).toEqual({ name: "Ada" });
+  await click("Answer with none");
+  expect(onSubmit).toHaveBeenLastCalledWith(null);
+});

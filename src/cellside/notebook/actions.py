@@ -8,8 +8,10 @@ from typing import Any, assert_never
 from ..engine import turns
 from ..engine.handle import CallHandle
 from ..engine.inspection import inspect_message
+from ..engine.run import Run
 from ..engine.session import Session
 from ..models import Model, resolve_model
+from ..thread.base import JsonObject
 from ..thread.messages import ToolCall
 from ..tools.tool import Tool
 from . import protocol
@@ -30,8 +32,10 @@ class Actions:
         self._uploads = Uploads()
         self._models: dict[str, Model] = {}
         """Those used so far. Each keeps its own options, so the person can go back to it."""
+        self._awaited: set[str] = set()
+        """The keys of the calls that the browser's agent still waits for."""
 
-    async def perform(self, action: protocol.Action) -> Any:
+    async def perform(self, action: protocol.Command) -> Any:
         match action:
             case protocol.Plain():
                 return await self._plain(action)
@@ -51,8 +55,6 @@ class Actions:
                 return self._answer(action)
             case protocol.Invoke():
                 return await self._invoke(action)
-            case protocol.CatchUp():
-                return None
             case _:
                 assert_never(action)
 
@@ -94,6 +96,9 @@ class Actions:
                 return {"text": ticket.text, "uploads": self._uploads.put_back(ticket.files)}
             case "detach":
                 return self._uploads.discard(name)
+            case "abort":
+                self._awaited.discard(name)
+                return session.publish()
 
     def _on_message(self, action: protocol.OnMessage) -> Any:
         session = self._session
@@ -113,16 +118,29 @@ class Actions:
         return None
 
     async def _call(self, action: protocol.CallTool) -> Any:
-        session = self._session
         if action.type == "webmcp":
-            tool = session.agent.tools.get(action.name)
-            if tool is None or not self._exposes(tool):
-                raise ValueError(f"The tool {action.name!r} is not offered to the browser.")
-        ticket = await turns.call(session, action.name, action.args)
-        if action.type == "call" or ticket.run is None:
-            return None
-        await ticket.run.ended.wait()
-        call = ticket.run.message.tool_calls[0]
+            return await self._call_for_agent(action)
+        await turns.call(self._session, action.name, action.args)
+        return None
+
+    async def _call_for_agent(self, action: protocol.CallTool) -> JsonObject:
+        session = self._session
+        tool = session.agent.tools.get(action.name)
+        if tool is None or not self._exposes(tool):
+            raise ValueError(f"The tool {action.name!r} is not offered to the browser.")
+        self._awaited.add(action.key)
+        try:
+            run = (await turns.call(session, action.name, action.args)).run
+            assert run is not None
+            # Only Stop may break into a tool, so an aborted call goes on until its code returns or pauses.
+            await session.until(
+                lambda: run.ended.is_set() or not (action.key in self._awaited or _executes(run))
+            )
+        finally:
+            self._awaited.discard(action.key)
+        if not run.message.tool_calls[0].settled:
+            run.end("cancelled")
+        call = run.message.tool_calls[0]
         return {"content": call.model_content, "is_error": not call.done}
 
     def _answer(self, action: protocol.AnswerCall) -> None:
@@ -156,3 +174,9 @@ class Actions:
     def _note_model(self) -> None:
         if (model := self._session.agent.model) is not None:
             self._models[model.name] = model
+
+
+def _executes(run: Run) -> bool:
+    """Whether a tool's code is under way in this run, or in a sub-agent's."""
+    own = (execution for execution in run.session.executions if execution.run is run)
+    return any(_executes(execution.nested) if execution.nested else execution.executing for execution in own)

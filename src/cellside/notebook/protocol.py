@@ -19,7 +19,9 @@ class CatchUp(Record):
 
 
 class Named(Record):
-    type: Literal["load-chunk", "choose-model", "describe-tool", "forget", "dismiss", "withdraw", "detach"]
+    type: Literal[
+        "load-chunk", "choose-model", "describe-tool", "forget", "dismiss", "withdraw", "detach", "abort"
+    ]
     name: str
 
 
@@ -47,9 +49,12 @@ class OnMessage(Record):
 
 
 class CallTool(Record):
+    """The browser's agent gives up on its call with an "abort" that names `key`."""
+
     type: Literal["call", "webmcp"]
     name: str
     args: JsonObject
+    key: str = ""
 
 
 class Response(Record):
@@ -81,10 +86,10 @@ class Invoke(Record):
     payload: Any = None
 
 
-Action = Annotated[
-    Plain | CatchUp | Named | Send | Upload | OnMessage | CallTool | AnswerCall | Invoke,
-    Field(discriminator="type"),
-]
+Command = Plain | Named | Send | Upload | OnMessage | CallTool | AnswerCall | Invoke
+"""What is asked of the chat. `CatchUp` is for the link to answer."""
+
+Action = Annotated[Command | CatchUp, Field(discriminator="type")]
 
 
 class Envelope(Record):

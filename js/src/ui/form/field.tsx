@@ -1,7 +1,7 @@
 // Chooses the field for a shape, and draws those that hold other fields.
 import type { ComponentChildren } from "preact";
+import { Fault } from "../../common";
 import { Icon } from "../../icons";
-import { Fault } from "../content";
 import { Group } from "../labelled";
 import { asChosen, Chosen, join, memberOf, needsJson, starting, Typed } from "./draft";
 import * as inputs from "./inputs";

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary, useMemo, useState } from "preact/hooks";
-import { Fault } from "../content";
+import { Button, Fault } from "../../common";
 import { asRefusal, useCall } from "../context";
 import { useFocusOnFault } from "../forms";
 import { placeFaults, type Reading, read } from "./draft";
 import { Field } from "./field";
-import { type JsonSchema, shapeOf } from "./shape";
+import { type JsonSchema, type Shape, shapeOf } from "./shape";
 
 interface SchemaFormProps {
   schema: JsonSchema;
@@ -24,9 +24,17 @@ export function SchemaForm(props: SchemaFormProps) {
   return <Editor key={key} {...props} />;
 }
 
+/** An object's fields are the form itself, so where it may be null, that is a button and not a field. */
+function rootShape(schema: JsonSchema): [Shape, takesNone: boolean] {
+  const shape = shapeOf(schema);
+  if (shape.kind !== "object" || !shape.nullable) return [shape, false];
+  const given = { ...shape.schema, default: shape.schema.default ?? undefined };
+  return [{ ...shape, schema: given, nullable: false }, true];
+}
+
 function Editor({ schema, value, label, submitLabel = "Submit", onSubmit, children }: SchemaFormProps) {
   const [broken] = useErrorBoundary(); // A schema that we cannot draw can still be answered, as JSON.
-  const shape = useMemo(() => shapeOf(broken ? true : schema), [broken]);
+  const [shape, takesNone] = useMemo(() => rootShape(broken ? true : schema), [broken]);
   const [draft, setDraft] = useState<unknown>(() => value ?? undefined);
   const [faults, setFaults] = useState(new Map<string, string>());
   const [refused, setRefused] = useState<{ message?: string }>();
@@ -36,7 +44,10 @@ function Editor({ schema, value, label, submitLabel = "Submit", onSubmit, childr
   function submit(event: Event) {
     event.preventDefault();
     const reading: Reading = { faults: new Map(), paths: new Set() };
-    const answer = read(shape, draft, true, "", reading);
+    send(read(shape, draft, true, "", reading), reading);
+  }
+
+  function send(answer: unknown, reading: Reading) {
     setFaults(reading.faults);
     setRefused(reading.faults.size ? {} : undefined);
     if (reading.faults.size) return;
@@ -89,6 +100,11 @@ function Editor({ schema, value, label, submitLabel = "Submit", onSubmit, childr
         <button type="submit" class="cs-button" data-variant="primary">
           {submitLabel}
         </button>
+        {takesNone && (
+          <Button onClick={() => send(null, { faults: new Map(), paths: new Set() })}>
+            Answer with none
+          </Button>
+        )}
         {children}
       </fieldset>
     </form>
