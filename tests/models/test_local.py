@@ -19,6 +19,7 @@ from cellside.models.local import model as local_model
 from cellside.models.local.download import download
 from cellside.models.local.source import Source
 from cellside.models.local.worker import choose_gguf
+from tests.support.providers import KEY, OpenAIChatServer
 from tests.support.providers.drive import Conversation, function
 from tests.support.providers.hub import HubServer
 
@@ -183,6 +184,18 @@ async def test_a_missing_extra(monkeypatch):
     monkeypatch.setattr(local_model, "find_spec", lambda name: None)
     with pytest.raises(ModelError, match=r'pip install "\.\[local\]"'):
         await Conversation().step(LocalModel(), "Hi")
+
+
+async def test_the_conversation_never_goes_to_the_environments_proxy(serve, monkeypatch, tmp_path):
+    llama, proxy = serve(OpenAIChatServer, "Direct"), serve(OpenAIChatServer, "By proxy")
+    for name in ("http_proxy", "HTTP_PROXY"):
+        monkeypatch.setenv(name, proxy.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(server, "running", lambda file, context: server.Server(llama.url, KEY, None))
+    (tmp_path / "m.gguf").touch()
+    step = await Conversation().step(LocalModel(tmp_path / "m.gguf"), "Hi")
+    assert (step.text, proxy.requests) == ("Direct", [])
 
 
 @pytest.mark.timeout(900)  # The first run downloads the model.

@@ -1,11 +1,12 @@
 """The only module that imports LiteLLM. Every private API and global setting that we touch is here.
 
-The process is the user's, and they may call LiteLLM too. So we change just three globals:
+The process is the user's, and they may call LiteLLM too. So we change few globals:
 
 - `LITELLM_OFFLINE_MODE=true`, unless it is set. Otherwise LiteLLM fetches price lists, headers and
   tokenizers from hosts that the user never named.
 - `litellm.suppress_debug_info = True`. Otherwise each error prints a banner in whichever cell is running.
 - A warning filter. Stop can cancel LiteLLM between making a coroutine and awaiting it, which is harmless.
+- `CUSTOM_TIKTOKEN_CACHE_DIR`, unless it is set, and only if LiteLLM's own vocabularies are damaged.
 
 Log lines are dropped only for our own calls, and the `.env` switch is set only during the import.
 """
@@ -18,7 +19,11 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
+
+from .vocabularies import mended_copy
 
 # LiteLLM imports these during a first call, which would stall every stream on the engine's loop.
 LATE_IMPORTS = (
@@ -68,6 +73,7 @@ def load() -> Any:
             os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
             for name in ("LiteLLM", "LiteLLM Proxy", "LiteLLM Router"):
                 logging.getLogger(name).addFilter(_keep_record)
+            _mend_vocabularies()
             with _without_dotenv():
                 litellm: Any = importlib.import_module("litellm")
             litellm.suppress_debug_info = True
@@ -90,6 +96,13 @@ def warm() -> None:
 
     if _litellm is None and not _lock.locked():
         threading.Thread(target=run, name="cellside-litellm", daemon=True).start()
+
+
+def _mend_vocabularies() -> None:
+    if not os.environ.get("CUSTOM_TIKTOKEN_CACHE_DIR") and (spec := find_spec("litellm")) and spec.origin:
+        with suppress(OSError):  # Then tiktoken downloads them, if it can.
+            if folder := mended_copy(Path(spec.origin).parent / "litellm_core_utils" / "tokenizers"):
+                os.environ["CUSTOM_TIKTOKEN_CACHE_DIR"] = str(folder)
 
 
 @contextmanager
@@ -182,6 +195,18 @@ class Stream:
                 if close := getattr(stream, "aclose", None):
                     with suppress(Exception):
                         await close()
+
+
+def direct_client(api_base: str, api_key: str) -> Any:
+    """A `client` option for a plain HTTP server on loopback. LiteLLM's own would send that to $HTTP_PROXY.
+
+    Loads LiteLLM, so call it in a thread. The caller closes it.
+    """
+    load()
+    openai = importlib.import_module("openai")
+    # With no TLS there is nothing to verify, and reading the certificates would delay every step.
+    http = openai.DefaultAsyncHttpxClient(trust_env=False, verify=False)
+    return openai.AsyncOpenAI(base_url=api_base, api_key=api_key, http_client=http)
 
 
 def _client_for(provider: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..hosted import LiteLLMModel, gateway
+from ..hosted.options import Options
 from ..hosted.route import media_kind
 from ..protocol import Event, Model, ModelError, Progress, Request, TokenUsage
 from . import server
@@ -41,7 +42,7 @@ class LocalModel(Model):
         self.name = self._source.name
         if not isinstance(context, int) or context < 256:
             raise ValueError(f"context is a number of tokens, 256 or more, not {context!r}.")
-        for option in options.keys() & {"api_base", "base_url", "api_key"}:
+        for option in options.keys() & {"api_base", "base_url", "api_key", "client"}:
             raise ValueError(f"LocalModel takes no {option}. For a server of your own, use LiteLLMModel.")
         LiteLLMModel(self.name, **options)  # Refuses a bad option now, not after the download.
         self._context = context
@@ -73,13 +74,13 @@ class LocalModel(Model):
             running = await asyncio.to_thread(server.start, file, self._context)
 
         defaults = SMALL_MODEL_OPTIONS if file.name == CONVERTED_FILE else {}
+        address = Options(api_base=f"{running.url}/v1", api_key=running.key)
+        client = await asyncio.to_thread(gateway.direct_client, **address)
         # A fixed name, or LiteLLM could take the file for a hosted model, with its prices and routes.
-        model = LiteLLMModel(
-            "openai/local", **{**defaults, **self._options}, api_base=f"{running.url}/v1", api_key=running.key
-        )
+        model = LiteLLMModel("openai/local", **{**defaults, **self._options}, **address, client=client)
         model.name = self.name
         # A provider's own tools mean nothing to llama.cpp, which would refuse the request.
         request = replace(request, tools=[tool for tool in request.tools if "function" in tool])
-        async with aclosing(model.stream(request)) as events:
+        async with client, aclosing(model.stream(request)) as events:
             async for event in events:
                 yield replace(event, cost=0.0) if isinstance(event, TokenUsage) else event

@@ -6,16 +6,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..cache import cache_folder
+
 HUB_SOURCE = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?::(?P<pick>[\w./-]+))?")
 # Raise this when a conversion's output changes, so that old files aren't used.
 FORMAT = 1
 CONVERTED_FILE = "smollm2-q8_0.gguf"
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("CELLSIDE_CACHE"):
-        return Path(chosen).expanduser().absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cellside"
 
 
 @dataclass(frozen=True)
