@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -41,6 +42,20 @@ async def test_a_missing_command():
 async def test_a_missing_folder_or_interpreter(unruly, tmp_path):
     assert "working folder" in await notice(unruly(cwd=tmp_path / "gone"))
     assert "[sys.executable, " in await notice(mcp_server(UNRULY[1]))
+
+
+async def test_a_command_line_keeps_quoted_spaces_and_this_systems_paths(tmp_path):
+    folder = Path("my data", "it's here")
+    text = await notice(mcp_server(f'"{UNRULY[0]}" "{UNRULY[1]}" crash --in="{folder}"', cwd=tmp_path))
+    assert text.endswith(f" or --in={folder}")
+
+
+async def test_a_relative_command_is_found_in_the_servers_folder(tmp_path):
+    name, line = ("start.cmd", '@"{}" "{}"') if os.name == "nt" else ("start", '#!/bin/sh\nexec "{}" "{}"')
+    (tmp_path / name).write_text(line.format(*UNRULY))
+    (tmp_path / name).chmod(0o700)
+    chat = scripted(tools=[mcp_server([f"./{name}"], cwd=tmp_path, needs_approval=False)])
+    assert [int((await chat.call("pid")).result)] == started(tmp_path)
 
 
 async def test_a_crash_at_the_start_shows_the_servers_words_without_secrets(unruly):
@@ -98,7 +113,7 @@ async def test_a_death_between_calls_is_noticed_and_mended(unruly):
     chat.send("Go")
     await chat.wait()
     other = scripted(tools=[unruly()])
-    os.kill(first := int((await other.call("pid")).result), signal.SIGKILL)
+    os.kill(first := int((await other.call("pid")).result), signal.SIGTERM)
     await until(lambda: server.status().state == "failed")
     chat.pending[0].respond_to_approval(True)
     await chat.wait()
@@ -235,6 +250,8 @@ def test_a_bad_declaration_says_what_to_change(target, options, message):
         ("python server.py", "server"),
         ("npx --token hush a-server", "npx"),
         ("./tool hush", "tool"),
+        ("npx.cmd -y a-server", "a-server"),
+        ("Python.EXE /server.py", "server"),
         ("https://me:hush@host.example/hush", "host.example"),
     ],
 )

@@ -16,7 +16,7 @@ Target = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Transport = Literal["stdio", "http", "sse"]
 Protocol = Literal["auto", "legacy"]
 
-_LAUNCHER = re.compile(r"python[\d.]*|py|uvx?|pipx|npx|bunx?|node|deno")
+_LAUNCHER = re.compile(r"python[\d.]*|py|uvx?|pipx|npx|bunx?|node|deno", re.I)
 _BARE_WORDS = ("-y", "--yes", "-m", "-u", "-q", "run")
 _GENERIC = ("index", "main", "__main__", "cli", "server", "dist", "build", "src", "lib", "bin")
 
@@ -47,13 +47,14 @@ class Address:
         """The host, or the package or script that is run. Never an argument that a flag may own."""
         if self.url:
             return urlsplit(self.url).netloc.rpartition("@")[2]
-        program = PurePath(self.argv[0]).name.removesuffix(".exe")
+        program = re.sub(r"(?i)\.(exe|cmd|bat)$", "", PurePath(self.argv[0]).name)
         what = next((word for word in self.argv[1:] if word not in _BARE_WORDS), "-")
         if not _LAUNCHER.fullmatch(program) or what.startswith("-") or ":/" in what[2:]:
             return program
-        *folders, last = PurePath(what).parts or [program]
+        path = PurePath(what)
+        *folders, last = path.relative_to(path.anchor).parts or [program]
         words = [*folders, re.sub(r"(?<=.)@.*|\.(py|[cm]?[jt]s)$", "", last)]
-        return next((word for word in reversed(words) if word not in _GENERIC and word != "/"), words[-1])
+        return next((word for word in reversed(words) if word not in _GENERIC), words[-1])
 
 
 def address_of(
@@ -95,7 +96,7 @@ def _argv(target: Target) -> tuple[str, ...]:
     if isinstance(target, os.PathLike) or (isinstance(target, str) and os.path.isfile(target)):
         target = [target]
     elif isinstance(target, str):
-        target = [word.strip('"') for word in shlex.split(target, posix=os.name != "nt")]
+        target = _split(target)
     if not isinstance(target, list | tuple) or not all(isinstance(w, str | os.PathLike) for w in target):
         raise TypeError('A server is a URL, or a command as a list of strings: ["npx", "-y", "a-server"].')
     argv = tuple(map(os.fspath, target))
@@ -106,6 +107,14 @@ def _argv(target: Target) -> tuple[str, ...]:
     if re.search(r"\s-|://", argv[0]) and not os.path.isfile(argv[0]):
         raise ValueError("The command holds its arguments or a URL. Give each argument as its own string.")
     return argv
+
+
+def _split(line: str) -> list[str]:
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if os.name == "nt":  # Backslashes and apostrophes are parts of paths there.
+        words.escape, words.quotes = "", '"'
+    return list(words)
 
 
 def _pairs(what: str, given: Mapping[str, object] | None) -> tuple[Named, ...]:

@@ -115,8 +115,12 @@ class Wire:
         self._reader = threading.Thread(target=self._drain, args=[ours], name="cellside-mcp", daemon=True)
         self._reader.start()
         command, *args = self.address.argv
+        command = os.path.expanduser(command)
+        if os.name == "nt" and os.path.dirname(command):
+            # Windows would look for a relative path from the kernel's folder.
+            command = os.path.normpath(os.path.join(self.address.cwd, command))
         server = StdioServerParameters(
-            command=os.path.expanduser(command), args=args, env=dict(self.address.env), cwd=self.address.cwd
+            command=command, args=args, env=dict(self.address.env), cwd=self.address.cwd
         )
         with os.fdopen(theirs, "w") as log:
             return await stack.enter_async_context(stdio.stdio_client(server, errlog=log))
