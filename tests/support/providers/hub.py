@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import select
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -66,7 +65,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(data[: len(data) // 2] if name == hub.stall else data)
         if name == hub.stall:
             hub.stalled.set()
-            select.select([self.connection], [], [])
+            with suppress(ConnectionError):
+                self.connection.recv(1)
             hub.disconnected.set()
 
     do_HEAD = do_GET
