@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
-from tests.support.lab import Notebook
+from tests.support.lab import PANEL, Notebook
 
 from .kernel import texts
 from .rig import hosts, results
@@ -44,6 +44,13 @@ CELLS = [
     "await stage.prepare(*wanted)",
     "stage.show()",
 ]
+NOTE_TRANSCRIPT = f"""(marker) => {{
+    const signal = {PANEL}.sessionContext.session.kernel.iopubMessage;
+    probe.hasTranscript = false;
+    signal.connect(function note(_, {{ content }}) {{
+        if (content.data?.["text/html"]?.includes(marker)) probe.hasTranscript = signal.disconnect(note);
+    }});
+}}"""
 
 Figures = dict[str, float]
 
@@ -52,12 +59,12 @@ def prepare(notebook: Notebook, name: str, scale: int) -> None:
     notebook.command("notebook:clear-all-cell-outputs")
     notebook.run_python(f"stage.close(); wanted = {name!r}, {scale}")
     notebook.run(1)
+    notebook.page.evaluate(NOTE_TRANSCRIPT, texts.HISTORY_END)
 
 
 def await_transcript(notebook: Notebook) -> None:
     """A long thread's copy for the saved notebook follows the live view. It is a cost of opening."""
-    copy = notebook.page.locator(".cellside-transcript", has_text=texts.HISTORY_END)
-    copy.first.wait_for(state="attached")
+    notebook.page.wait_for_function("probe.hasTranscript", polling=100)
 
 
 def measure(notebook: Notebook, meter: Meter, name: str, scale: int) -> Figures:
@@ -73,7 +80,8 @@ def measure(notebook: Notebook, meter: Meter, name: str, scale: int) -> Figures:
         notebook.composer.wait_for()
         if name == "into-history" and scale:
             await_transcript(notebook)
-        meter.settle(1)
+            notebook.save()  # As autosave would, which puts the hidden transcript into the page.
+        meter.settle(5)
         heap = meter.heap()
         meter.watch(texts.END, scale if name == "chats" else 1)
         before, start = meter.spent(), time.time()

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from cellside import Chat
 from cellside.thread.file_writing import HEADER
+from tests.support.jupyter import wait_for
 from tests.support.lab import PANEL
 
 CHAT = """
@@ -81,6 +82,48 @@ def test_the_transcript_is_readable_after_reopening_with_no_kernel(lab, page, se
         assert page.locator(".cellside-transcript style").count() == (name != "untrusted")
         expect(page.get_by_text("Loading widget")).to_be_hidden()
     assert server.api("kernels") == []
+
+
+@pytest.mark.parametrize("turns", [1, 200])
+def test_the_saved_transcript_is_current_before_and_after_a_reload(lab, page, turns):
+    notebook = lab(
+        f"""
+        from cellside import Chat, ScriptedModel
+        old = [dict(role="user", content="Old"), dict(role="assistant", content="# Title\\n" + "word " * 80)]
+        model = ScriptedModel(["First answer", "Unsaved answer", "Second answer", "Third answer"])
+        chat = Chat(model, messages=old * {turns})
+        chat
+        """,
+        "await chat.ask('Go on')\nchat.close()",
+    )
+
+    def saved():
+        outputs = json.loads(notebook.save())["cells"][0]["outputs"]
+        return "".join("".join(output["data"]["text/html"]) for output in outputs)
+
+    notebook.send("Go on")
+    wait_for(lambda: "First answer" in saved())
+    headings = page.evaluate(f"{PANEL}.content.widgets[0].headings")
+    assert [heading["skip"] for heading in headings] == [True] * turns  # For the table of contents.
+
+    notebook.send("Go on")
+    notebook.expect_reply("Unsaved answer")
+    page.reload()
+    notebook.wait_until_ready()
+    wait_for(lambda: "Unsaved answer" in saved())
+
+    page.evaluate(f"""{PANEL}.sessionContext.session.kernel.iopubMessage.connect((_, {{ content }}) => {{
+        window.arrived ||= content.data?.["text/html"]?.includes("Second answer");
+    }})""")
+    notebook.send("Go on")
+    page.wait_for_function("window.arrived")
+    # A long one stays out of the page until it is needed, but counts as an unsaved change.
+    assert page.locator(".cellside-transcript", has_text="Second answer").count() == (turns == 1)
+    assert page.evaluate(f"{PANEL}.model.dirty")
+    assert (text := saved()).count("Title") == turns and "Second answer" in text
+
+    notebook.run(1)
+    expect(page.locator(".cellside-transcript", has_text="Third answer")).to_be_visible()
 
 
 def test_a_restarted_kernel_resumes_the_file_with_pictures(lab, page):

@@ -1,6 +1,6 @@
 import type { Action, View } from "../generated/chat";
 import { Refusal } from "./context";
-import { type AnyModel, ignoreSlowStart, type StatusSignal, type WidgetModel } from "./model";
+import { type AnyModel, ignoreSlowStart, type Signal, type WidgetModel } from "./model";
 import { applyPatch } from "./patch";
 import { type Reply, Requests } from "./requests";
 
@@ -18,7 +18,7 @@ export class Connection {
   private readonly listeners = new Set<() => void>();
   private readonly chunks = new Map<string, Promise<unknown>>();
   private widgetModel?: WidgetModel;
-  private status?: StatusSignal;
+  private status?: Signal<string>;
   private started?: Promise<void>;
   private poller?: ReturnType<typeof setInterval>;
   private announced = 0;

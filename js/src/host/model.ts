@@ -22,13 +22,41 @@ export interface AnyModel {
 export interface Manager {
   get_model?(id: string): Promise<WidgetModel>;
   create_view?(model: WidgetModel): Promise<WidgetView>;
-  kernel?: { statusChanged?: StatusSignal };
+  kernel?: {
+    statusChanged?: Signal<string>;
+    anyMessage?: Signal<{ msg: KernelMessage }>;
+    iopubMessage?: Signal<KernelMessage>;
+    registerMessageHook?(request: string, passOn: (message: KernelMessage) => boolean): void;
+  };
+  context?: NotebookContext;
 }
 
-export type StatusSignal = Record<
+export type Signal<T> = Record<
   "connect" | "disconnect",
-  (listener: (kernel: unknown, status: string) => void) => void
+  (listener: (sender: unknown, value: T) => void) => void
 >;
+
+export interface KernelMessage {
+  header: { msg_type: string };
+  content: {
+    data: Record<string, unknown>;
+    metadata: Record<string, unknown>;
+    transient?: { display_id?: string; requests?: string[] };
+  };
+}
+
+/** The open document, in JupyterLab and Notebook. */
+export interface NotebookContext {
+  isDisposed: boolean;
+  saveState: Signal<string>;
+  model: { dirty: boolean; collaborative?: boolean; cells: Iterable<{ outputs?: Outputs }> };
+}
+
+interface Outputs {
+  length: number;
+  get(index: number): { metadata: Record<string, unknown> };
+  set(index: number, output: object): void;
+}
 
 export interface WidgetModel {
   comm?: { on_msg(handler: (message: unknown) => unknown): void };

@@ -2,6 +2,7 @@
 
 Updating the widget's own output would redraw the live view, so the transcript has outputs of its own,
 which each live view hides. There are two: a turn resends only the short, recent one.
+In JupyterLab, the view takes over applying their updates: see js/src/host/keeping.ts.
 """
 
 import asyncio
@@ -61,12 +62,14 @@ class Transcript:
         self._spent = 0
         self._published: object = None
         self._timer: asyncio.TimerHandle | None = None
-        self._is_shown = self._shown_in_cell = self._unseen = False
+        self._is_shown = self._shown_in_cell = self._unseen = self._page_is_new = False
         self._displayed: list[str] = []
+        self._requests: list[str] = []
         kernel.events.register("post_run_cell", self._after_cell)
         if hasattr(self._publisher, "register_hook"):
             self._publisher.register_hook(self._note_display)
         engine().call(session.watchers.append, self._changed)
+        widget.on_new_page = self._start_over
 
     def show(self) -> None:
         """Add the outputs to the running cell. They start empty, so that the live view needn't wait."""
@@ -74,10 +77,11 @@ class Transcript:
             return  # Inside a tool, whose card is what gets kept.
         with self._lock:
             self._sent = {}
+            self._requests.append(self._kernel.request_id())
             for which in ("earlier", "recent"):
                 self._publish(which, ("", ""), update=False)
             self._is_shown = self._shown_in_cell = True
-        engine().post(self._schedule, _SOON if len(self._session.thread.branch) <= _SHORT else _AFTER_OPENING)
+        engine().post(self._after_opening)
 
     def close(self) -> None:
         engine().call(self._session.watchers.remove, self._changed)
@@ -110,6 +114,14 @@ class Transcript:
                 self._update()
                 self._unseen = False
 
+    def _start_over(self) -> None:
+        """The page has the transcript as it was last saved, which may be long ago."""
+        self._page_is_new = True  # The engine must not wait for the lock.
+        self._after_opening()
+
+    def _after_opening(self) -> None:
+        self._schedule(_SOON if len(self._session.thread.branch) <= _SHORT else _AFTER_OPENING)
+
     def _changed(self, message: Message | None) -> None:
         published = self._session.published
         if published is not self._published and not published.is_running:
@@ -127,6 +139,8 @@ class Transcript:
     def _update(self) -> None:
         try:
             with self._lock:
+                if self._page_is_new:
+                    self._sent, self._page_is_new = {}, False
                 if self._is_shown:
                     self._send(self._session.thread.branch)
         except Exception:
@@ -161,7 +175,12 @@ class Transcript:
         if which == "earlier" and update:
             html = f"<style>{self._styles()}</style>{html}"
         display_id = f"{self._name}-{which}"
-        self._publisher.publish(bundle((html, page[1])), transient={"display_id": display_id}, update=update)
+        self._publisher.publish(
+            bundle((html, page[1])),
+            {"cellside": display_id},
+            transient={"display_id": display_id, "requests": [*self._requests]},
+            update=update,
+        )
 
     def _styles(self) -> str:
         from .export.html_thread import styles

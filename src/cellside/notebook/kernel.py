@@ -74,6 +74,10 @@ class Kernel:
         cell_id: str | None = self._request().get("metadata", {}).get("cellId") if self.cell_runs else None
         return cell_id
 
+    def request_id(self) -> str:
+        """The request that output goes to."""
+        return str(self._request().get("msg_id", ""))
+
     @contextlib.contextmanager
     def pumping(self) -> Iterator[None]:
         """On the main thread: let clicks through for as long as a cell awaits in here."""

@@ -95,6 +95,8 @@ class Link:
             envelope = Envelope.model_validate(content)
         except ValidationError:
             return log.warning("Ignored a message that is no action: %.200r", content)
+        if envelope.client not in self._latest:
+            self.widget.on_new_page()
         if envelope.number > self._latest.get(envelope.client, 0):
             self._latest[envelope.client] = envelope.number
             self._working[envelope.client, envelope.number] = asyncio.create_task(self._serve(envelope))

@@ -47,6 +47,8 @@ class ChatWidget(anywidget.AnyWidget):  # type: ignore[misc,unused-ignore]
 
     def __init__(self, describe: Callable[[], JsonObject], model_id: str) -> None:
         self.describe = describe
+        self.on_new_page: Callable[[], None] = lambda: None
+        """Called on the engine's loop when a page is first heard from, as after a reload."""
         super().__init__(_esm=static_file("widget.js"), _css=static_file("style.css"), model_id=model_id)
 
 

@@ -37,7 +37,7 @@ def _node(node: JsonObject) -> str:
     tone = f" ct-{get('tone')}" if get("tone") in _TONES else ""
     match kind:
         case "Header":
-            return f"<h4>{text(node['text'])}</h4>"
+            return f'<h4 class="{safety.UNLISTED}">{text(node["text"])}</h4>'
         case "Text":
             words = f"<b>{text(node['text'])}</b>" if get("bold") else text(node["text"])
             return f'<div class="ct-text{tone}">{words}</div>'

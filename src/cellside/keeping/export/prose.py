@@ -43,6 +43,7 @@ def parser() -> MarkdownIt:
     def rule(name: str, draw: Any) -> None:
         reader.add_render_rule(name, lambda self, tokens, at, options, env: draw(tokens, at))
 
+    rule("heading_open", lambda tokens, at: f'<{tokens[at].tag} class="{safety.UNLISTED}">')
     rule("link_open", _open_link)
     rule("image", lambda tokens, at: safety.image(str(tokens[at].attrs["src"]), tokens[at].content))
     rule("fence", lambda tokens, at: code(tokens[at].content, tokens[at].info))

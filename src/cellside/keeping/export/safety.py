@@ -10,6 +10,8 @@ from ...thread.base import encodable
 
 _LINK = re.compile(r"(https?://|mailto:)\S+", re.IGNORECASE)
 _INLINE_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]+")
+UNLISTED = "jp-toc-ignore"
+"""The class of a heading that is no section of the notebook, so that its table of contents skips it."""
 # Nothing that can fetch, or move out of its place.
 _STYLES = {"color", "background-color", "font-weight", "font-style", "text-align", "text-decoration"}
 
@@ -70,6 +72,7 @@ def _cleaner() -> Any:
         tags=nh3.ALLOWED_TAGS - {"area", "map"},
         attributes={"*": {"style"}, "a": {"href"}, "img": {"src", "alt", "width"}, "td": cells, "th": cells},
         attribute_filter=check,
+        set_tag_attribute_values={f"h{level}": {"class": UNLISTED} for level in range(1, 7)},
         url_schemes={"http", "https", "mailto", "data"},
         filter_style_properties=_STYLES,
     )
