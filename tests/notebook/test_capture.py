@@ -1,6 +1,8 @@
 import asyncio
 import logging
 import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 import pytest
 
@@ -28,6 +30,29 @@ async def test_prints_and_logs_land_in_the_card_and_reach_the_model(capsys):
     assert call.model_content == "result\n\nOutput:\nout\nerr\nlogged\n100%"
     print("outside")
     assert tuple(capsys.readouterr()) == ("outside\n", "")
+
+
+async def test_a_thread_prints_into_the_card_for_as_long_as_the_tool_that_started_it_runs(capsys):
+    with ThreadPoolExecutor(1) as pool:
+
+        def fan_out():
+            pool.submit(print, "during").result()
+
+        call = await run_one(fan_out)
+        pool.submit(print, "after").result()
+    assert (printed(call), capsys.readouterr().out) == ("during\n", "after\n")
+
+
+async def test_what_a_process_pool_prints_comes_with_the_result_or_the_error():
+    def noisy(fail: bool):
+        print("working")
+        return 1 / (not fail)
+
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        chat = scripted(tools=[tool(noisy, executor=pool)])
+        calls = [await chat.call("noisy", {"fail": fail}) for fail in (False, True)]
+    assert [(printed(call), call.is_error) for call in calls] == [("working\n", False), ("working\n", True)]
+    assert calls[0].model_content == "1.0\n\nOutput:\nworking"
 
 
 async def test_output_shows_live_and_outlasts_stop():

@@ -146,7 +146,7 @@ async def _in_another_process(execution: Execution) -> JsonObject:
     assert function is not None and isinstance(executor, Executor)
     parcel = await asyncio.to_thread(remote.pack, function.bind(execution.values), executor)
     await _begin(execution)
-    return await _convert(execution, await remote.run_packed(parcel, executor))
+    return await _convert(execution, await remote.run_packed(parcel, executor, execution.handle.canvas))
 
 
 async def _human(execution: Execution) -> JsonObject:

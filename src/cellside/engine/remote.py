@@ -12,6 +12,7 @@ import cloudpickle
 from ..thread.base import new_id
 from ..tools.results import RemoteError
 from .body import Outcome
+from .canvas import Canvas
 
 
 class _Parcel:
@@ -33,8 +34,11 @@ def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
     # Nested, so that it travels by value. The tool is unpickled inside it, where failing breaks no pool.
     def run(payload: bytes, ticket: str) -> bytes:
         import asyncio
+        import contextlib
         import inspect
+        import io
         import pickle
+        import threading
         import traceback
 
         import cloudpickle
@@ -49,17 +53,22 @@ def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
                     "The worker died while it ran this tool. Some of its work may have been done."
                 )
             started.set()
+        printed = io.StringIO()
         try:
-            value = pickle.loads(payload)()
-            return bytes(
-                cloudpickle.dumps((asyncio.run(value) if inspect.iscoroutine(value) else value, None))
-            )
+            with contextlib.ExitStack() as stack:
+                # Elsewhere, as in Dask, other tasks share the streams.
+                if threading.current_thread() is threading.main_thread():
+                    stack.enter_context(contextlib.redirect_stdout(printed))
+                    stack.enter_context(contextlib.redirect_stderr(printed))
+                value = pickle.loads(payload)()
+                value = asyncio.run(value) if inspect.iscoroutine(value) else value
+            return bytes(cloudpickle.dumps((value, None, printed.getvalue())))
         except BaseException as error:
             # Sent as a result: an exception that the other side can't rebuild would break a whole pool.
             summary = "".join(traceback.format_exception_only(error)).strip()
             frames = error.__traceback__ and error.__traceback__.tb_next
             lines = traceback.format_exception(type(error), error, frames)
-            return pickle.dumps((None, (summary, "".join(lines))))
+            return pickle.dumps((None, (summary, "".join(lines)), printed.getvalue()))
 
     try:
         payload = cloudpickle.dumps(call)
@@ -71,7 +80,7 @@ def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
     return _Parcel(functools.partial(run, payload, f"cellside-{new_id()}"))
 
 
-async def run_packed(parcel: Callable[[], bytes], executor: Executor) -> Outcome:
+async def run_packed(parcel: Callable[[], bytes], executor: Executor, canvas: Canvas) -> Outcome:
     future = await asyncio.to_thread(executor.submit, parcel)
     loop, over = asyncio.get_running_loop(), asyncio.Event()
     future.add_done_callback(lambda _: loop.call_soon_threadsafe(over.set))
@@ -82,5 +91,11 @@ async def run_packed(parcel: Callable[[], bytes], executor: Executor) -> Outcome
         raise
     if future.cancelled():
         raise RuntimeError("The executor cancelled the call.")
-    value, failure = await asyncio.to_thread(pickle.loads, future.result())
-    return Outcome(value, failure and RemoteError(*failure))
+    return await asyncio.to_thread(_unpack, future.result(), canvas)
+
+
+def _unpack(answer: bytes, canvas: Canvas) -> Outcome:
+    value, failure, printed = pickle.loads(answer)
+    with canvas.capture(figures=False) as capture:
+        print(printed, end="")
+        return Outcome(value, failure and RemoteError(*failure), capture.finish())

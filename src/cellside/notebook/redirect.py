@@ -8,6 +8,7 @@ import functools
 import logging
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, Protocol
@@ -34,6 +35,9 @@ class Sink(Protocol):
 _sink: ContextVar[Sink | None] = ContextVar("cellside_sink", default=None)
 _installing = threading.Lock()
 current_sink = _sink.get
+_lent: weakref.WeakKeyDictionary[threading.Thread, weakref.ref[Sink]] = weakref.WeakKeyDictionary()
+"""Where a thread prints, for as long as the code that started it runs. It may go on to serve a cell."""
+_in_use: weakref.WeakSet[Sink] = weakref.WeakSet()
 
 
 @contextlib.contextmanager
@@ -41,14 +45,24 @@ def redirected(sink: Sink) -> Iterator[None]:
     with _installing:
         _hook_widgets()
         _hook_streams()
+        _hook_threads()
         if (shell := current_shell()) is not None:
             _hook_shell(shell)
     token = _sink.set(sink)
+    _in_use.add(sink)
     try:
         yield
     finally:
+        _in_use.discard(sink)
         with contextlib.suppress(ValueError):  # A coroutine that is collected unfinished has another context.
             _sink.reset(token)
+
+
+def _text_sink() -> Sink | None:
+    if (sink := _sink.get()) is not None:
+        return sink
+    lent = _lent.get(threading.current_thread())
+    return sink if lent and (sink := lent()) in _in_use else None
 
 
 class _Stream:
@@ -58,7 +72,7 @@ class _Stream:
         self.__dict__.update(_name=name, _stream=stream)
 
     def write(self, text: str) -> Any:
-        if (sink := _sink.get()) is None or not isinstance(text, str):
+        if (sink := _text_sink()) is None or not isinstance(text, str):
             return self._stream.write(text)
         sink.write(self._name, text)
         return len(text)
@@ -68,7 +82,7 @@ class _Stream:
             self.write(line)
 
     def flush(self) -> None:
-        if _sink.get() is None:
+        if _text_sink() is None:
             self._stream.flush()
 
     @property  # type: ignore[misc]
@@ -96,6 +110,19 @@ def _hook_streams() -> None:
             for handler in getattr(logger, "handlers", ()):
                 if vars(handler).get("stream") is stream:
                     handler.stream = proxy
+
+
+@functools.cache
+def _hook_threads() -> None:
+    start = threading.Thread.start
+
+    @functools.wraps(start)
+    def lend_and_start(thread: threading.Thread) -> None:
+        if (sink := _text_sink()) is not None:
+            _lent[thread] = weakref.ref(sink)
+        start(thread)
+
+    threading.Thread.start = lend_and_start  # type: ignore[method-assign,assignment]
 
 
 def _divert(owner: Any, name: str, to_sink: Callable[..., Any]) -> None:
