@@ -187,3 +187,11 @@ async def test_the_person_gets_the_traceback_and_the_model_type_and_message(body
     assert "Traceback" not in call.model_content
     assert "test_results.py" in call.traceback
     assert "src/cellside" not in call.traceback
+
+
+@pytest.mark.parametrize(("rows", "read"), [(12, 12), (60, 60), (61, 10)])
+async def test_the_model_reads_a_short_table_whole(rows, read):
+    def totals():
+        return pd.DataFrame({"month": [f"month {number}" for number in range(rows)]})
+
+    assert (await run_one(totals)).model_content.count("\nmonth ") == read

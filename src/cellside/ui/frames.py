@@ -16,6 +16,7 @@ _LIBRARIES = _PANDAS_LIKE | {
 _HOOKS = ("__narwhals_dataframe__", "__narwhals_lazyframe__", "__narwhals_series__")
 _SUMMARY_COLUMNS = 60
 _SUMMARY_CHARACTERS = 8000
+_SHORT_TABLE, _LEADING_ROWS = 60, 10
 
 
 def as_frame(obj: object) -> "nw.DataFrame[Any] | None":
@@ -97,8 +98,11 @@ def column_types(table: Any, limit: int = _SUMMARY_COLUMNS) -> str:
     return ", ".join(shown) + (f", and {hidden:,} more" if hidden else "")
 
 
-def summarize(frame: Any, rows: int = 10) -> str:
-    """Shape, column types and leading rows, in a few thousand characters at most."""
+def summarize(frame: Any, rows: int | None = None) -> str:
+    """Shape, column types and leading rows, in a few thousand characters at most.
+
+    By default a short table, such as totals by month, is given whole.
+    """
     from cellside.ui.sources import values_of
 
     table = as_frame(frame)
@@ -106,6 +110,8 @@ def summarize(frame: Any, rows: int = 10) -> str:
         raise TypeError(f"summarize needs a DataFrame, not {type(frame).__name__}.")
     height, width = table.shape
     heading = f"A table of {height:,} rows and {width:,} columns.\nColumns: {column_types(table)}"
+    if rows is None:
+        rows = height if height <= _SHORT_TABLE else _LEADING_ROWS
     names, head = table.columns[:_SUMMARY_COLUMNS], table.head(rows)
     columns = [format_column(values_of(head[name]), width=80, exact=True) for name in names]
     lines: list[str] = []
