@@ -4,7 +4,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cellside import Message, ToolCall
-from cellside.thread.parts import Card, TextPart
+from cellside.thread.base import Timing
+from cellside.thread.history import Historian, to_history
+from cellside.thread.messages import Step
+from cellside.thread.parts import Card, FilePart, TextPart
 from cellside.thread.patches import diff, to_wire
 from tests.support.chats import apply_patch
 
@@ -59,6 +62,29 @@ def test_growing_text_costs_only_what_was_added():
     old = Message(role="assistant", parts=(TextPart(text="Long" * 1000),))
     new = old.with_part(0, TextPart(text=old.text + "er"))
     assert diff(old, new) == [[("parts", 0, "text"), "er", 1]]
+
+
+def spoil(value):
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            spoil(item)
+        value.clear()
+
+
+@given(
+    st.lists(messages, min_size=4, max_size=4), st.lists(st.lists(st.integers(0, 5)), min_size=2, max_size=4)
+)
+def test_a_history_that_builds_on_the_last_is_the_same_as_a_fresh_one(replies, branches):
+    step = Step(model="m", timing=Timing.start(), replay={"signature": "s"})
+    picture = FilePart(name="a.png", media_type="image/png", size=1, content="AA==")
+    pool = [*replies[:2], *(reply.but(steps=(step,)) for reply in replies[2:])]
+    pool += [Message(role="user", parts=(part,)) for part in (picture, TextPart(text="Hi"))]
+    historian = Historian()
+    for number, picks in enumerate(branches):
+        arguments = [pool[pick] for pick in picks], "System" * (number % 2), number // 2
+        history = historian.write(*arguments)
+        assert history == to_history(*arguments)
+        spoil(history.messages)  # A model may change its request.
 
 
 def extends(later, earlier):

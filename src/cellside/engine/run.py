@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from ..models import Model, ModelError, Request
 from ..models.secrets import scrub
 from ..thread.base import Timing, Usage, new_id
-from ..thread.history import to_history
 from ..thread.messages import Fault, Message, Part, Reason, Step, ToolCall
 from ..thread.parts import DataPart
 from ..tools import results
@@ -22,6 +21,7 @@ from .handle import CallHandle
 from .painter import Drawable
 from .places import MessagePlace, PartPlace
 from .reader import StepReader
+from .window import Window
 
 if TYPE_CHECKING:
     from .session import Session
@@ -222,11 +222,11 @@ class Run:
         offered = sorted(
             (tool for tool in tools.values() if tool.is_offered), key=lambda t: t.kind == "provider"
         )
-        branch = self._branch()
-        omitted = 0 if self.parent else self.session.window.omitted(branch)
+        branch, window = self._branch(), Window() if self.parent else self.session.window
+        omitted = window.omitted(branch)
         step = Step(model=agent.model.name, timing=Timing.start(), system=agent.system, omitted=omitted)
         step = step.but(tools=tuple(tool.spec() for tool in offered))
-        history = to_history(branch, agent.system, omitted)
+        history = window.historian.write(branch, agent.system, omitted)
         self.update(steps=(*self.message.steps, step), omitted=omitted)
         self._reader = reader = StepReader(self, tools)
         try:
@@ -234,7 +234,7 @@ class Run:
                 agent.model.stream(Request(history.messages, copy.deepcopy([*step.tools]), history.replay))
             )
         except ModelError as error:
-            if error.kind == "context" and not self.parent and (advice := self.session.window.shrink(branch)):
+            if error.kind == "context" and not self.parent and (advice := window.shrink(branch)):
                 raise ModelError(f"{error} {advice}", "context") from None
             raise
         self.update_step(timing=step.timing.end(), finish=reader.finish)

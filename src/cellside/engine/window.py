@@ -1,13 +1,14 @@
-"""How much of a thread that has outgrown the context window is left out of what is sent."""
+"""What is sent of a thread: all of it, or less once it has outgrown the context window."""
 
 from collections.abc import Sequence
 
-from ..thread.history import count_turns
+from ..thread.history import Historian, count_turns
 from ..thread.messages import Message
 
 
 class Window:
     def __init__(self) -> None:
+        self.historian = Historian()
         self._omitted = 0
 
     def omitted(self, branch: Sequence[Message]) -> int:

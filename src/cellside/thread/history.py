@@ -4,7 +4,8 @@ import copy
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import compress, count, groupby
+from operator import is_not
 
 from .arguments import parse_strictly
 from .base import JsonObject, encodable
@@ -33,15 +34,50 @@ def without_turns(branch: Sequence[Message], omitted: int) -> Iterator[Message]:
 
 def to_history(branch: Sequence[Message], system: str | None = None, omitted: int = 0) -> History:
     """Whatever happened, every call has valid JSON arguments and exactly one result."""
-    history = History([{"role": "system", "content": encodable(system)}] if system else [])
-    for message in without_turns(branch, omitted):
-        if message.role != "assistant":
-            history.messages.append({"role": message.role, "content": _content(message)})
-            continue
-        for step, parts in groupby(sorted(message.parts, key=_step), _step):
-            replay = message.steps[step].replay if step < len(message.steps) else None
-            _add_step(history, list(parts), replay)
-    return history
+    return Historian().write(branch, system, omitted)
+
+
+class Historian:
+    """`to_history` for one branch as it grows: a message is worked out again only if it has changed."""
+
+    def __init__(self) -> None:
+        self._read: list[Message] = []
+        self._starts = [0]
+        """Where each message that was read starts in `_known`, and then where the last one ends."""
+        self._known = History()
+
+    def write(self, branch: Sequence[Message], system: str | None, omitted: int) -> History:
+        """The caller is free to change the messages that it gets."""
+        known, read = self._known, list(without_turns(branch, omitted))
+        same = next(compress(count(), map(is_not, self._read, read)), min(len(self._read), len(read)))
+        del self._starts[same + 1 :], known.messages[self._starts[same] :]
+        known.replay = {at: state for at, state in known.replay.items() if at < len(known.messages)}
+        for message in read[same:]:
+            _add_message(known, message)
+            self._starts.append(len(known.messages))
+        self._read = read
+        first = [{"role": "system", "content": encodable(system)}] if system else []
+        replay = {at + len(first): state for at, state in known.replay.items()}
+        return History([*first, *map(_copied, known.messages)], replay)
+
+
+def _copied(entry: JsonObject) -> JsonObject:
+    """A deep copy. Knowing the shape makes it quick, and every request makes one of each entry."""
+    entry = entry.copy()
+    if "tool_calls" in entry:
+        entry["tool_calls"] = [{**call, "function": call["function"].copy()} for call in entry["tool_calls"]]
+    elif type(entry["content"]) is list:
+        entry["content"] = copy.deepcopy(entry["content"])
+    return entry
+
+
+def _add_message(history: History, message: Message) -> None:
+    if message.role != "assistant":
+        history.messages.append({"role": message.role, "content": _content(message)})
+        return
+    for step, parts in groupby(sorted(message.parts, key=_step), _step):
+        replay = message.steps[step].replay if step < len(message.steps) else None
+        _add_step(history, list(parts), replay)
 
 
 def _step(part: Part) -> int:
@@ -79,8 +115,7 @@ def portable_name(name: str) -> str:
 
 
 def _result(call: ToolCall) -> ModelContent:
-    content = NEVER_RAN if call.model_content is None else call.model_content
-    return content if isinstance(content, str) else copy.deepcopy(content)
+    return NEVER_RAN if call.model_content is None else call.model_content
 
 
 def _content(message: Message) -> ModelContent:

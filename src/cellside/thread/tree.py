@@ -65,6 +65,8 @@ class Thread:
 
     def lineage(self, message_id: str | None) -> list[Message]:
         """A message and its ancestors, oldest first."""
+        if (position := self._positions.get(message_id or "")) is not None:
+            return list(self.branch[: position + 1])
         line = []
         while message_id is not None:
             line.append(message := self.messages[message_id])
