@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..thread.arguments import parse_strictly
-from ..thread.base import JsonObject, Timing
+from ..thread.base import JsonObject, Timing, unshared
 from ..thread.messages import NEVER_RAN, Reason, ToolCall
 from ..tools import results
 from ..tools.parameters import Arguments
@@ -87,7 +87,7 @@ class Execution:
         self.raw_args, self.values = raw, arguments.values
         if self.tool.needs_approval is not False:
             # A policy or a render function that changes a list must not change what the gate showed.
-            self.values = {k: _unshared(v) if k in raw else v for k, v in arguments.values.items()}
+            self.values = {k: unshared(v) if k in raw else v for k, v in arguments.values.items()}
         self.update(values=arguments.values, input=arguments.json)
 
     async def at_home(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
@@ -190,9 +190,3 @@ class Execution:
         self.settle(
             results.refusal(f"TimeoutError: {self.tool.name} took over {self.tool.timeout:g} s. {fate}")
         )
-
-
-def _unshared(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: _unshared(item) for key, item in value.items()}
-    return [_unshared(item) for item in value] if type(value) is list else value

@@ -81,6 +81,13 @@ def is_default(value: object, default: object) -> bool:
     return value is default or (type(value) is type(default) and value == default)
 
 
+def unshared(value: Any) -> Any:
+    """A copy of the lists and dicts in it. Everything else stays the same object."""
+    if type(value) is dict:
+        return {key: unshared(item) for key, item in value.items()}
+    return [unshared(item) for item in value] if type(value) is list else value
+
+
 def new_id() -> str:
     return secrets.token_hex(6)
 

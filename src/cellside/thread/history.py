@@ -1,14 +1,13 @@
 """A branch as a model reads it, in OpenAI form."""
 
-import copy
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count, groupby
-from operator import is_not
+from operator import is_not, ne
 
 from .arguments import parse_strictly
-from .base import JsonObject, encodable
+from .base import JsonObject, encodable, unshared
 from .messages import NEVER_RAN, Message, ModelContent, Part, ToolCall
 from .parts import FilePart
 
@@ -45,9 +44,11 @@ class Historian:
         self._starts = [0]
         """Where each message that was read starts in `_known`, and then where the last one ends."""
         self._known = History()
+        self._lent: list[JsonObject] = []
+        """Copies of the known entries. Checking them is far cheaper than making them all again."""
 
     def write(self, branch: Sequence[Message], system: str | None, omitted: int) -> History:
-        """The caller is free to change the messages that it gets."""
+        """What the caller changes in the result reaches neither the thread nor the next history."""
         known, read = self._known, list(without_turns(branch, omitted))
         same = next(compress(count(), map(is_not, self._read, read)), min(len(self._read), len(read)))
         del self._starts[same + 1 :], known.messages[self._starts[same] :]
@@ -56,19 +57,14 @@ class Historian:
             _add_message(known, message)
             self._starts.append(len(known.messages))
         self._read = read
+        lent = self._lent
+        del lent[len(known.messages) :]
+        for at in list(compress(count(), map(ne, known.messages, lent))):
+            lent[at] = unshared(known.messages[at])
+        lent += map(unshared, known.messages[len(lent) :])
         first = [{"role": "system", "content": encodable(system)}] if system else []
         replay = {at + len(first): state for at, state in known.replay.items()}
-        return History([*first, *map(_copied, known.messages)], replay)
-
-
-def _copied(entry: JsonObject) -> JsonObject:
-    """A deep copy. Knowing the shape makes it quick, and every request makes one of each entry."""
-    entry = entry.copy()
-    if "tool_calls" in entry:
-        entry["tool_calls"] = [{**call, "function": call["function"].copy()} for call in entry["tool_calls"]]
-    elif type(entry["content"]) is list:
-        entry["content"] = copy.deepcopy(entry["content"])
-    return entry
+        return History([*first, *lent], replay)
 
 
 def _add_message(history: History, message: Message) -> None:
