@@ -1,6 +1,7 @@
 import base64
 import json
 import shutil
+from datetime import date
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -12,8 +13,10 @@ from markdown_it import MarkdownIt
 
 from cellside import ModelError, tool, ui
 from cellside.engine.inspection import inspect_message
+from cellside.keeping.export.chart import chart_url
 from cellside.models import ReasoningDelta, Source
 from cellside.thread.file_writing import HEADER
+from cellside.ui.wire import draw
 from tests.keeping.common import VERSION_1
 from tests.support.chats import opened, scripted, use
 from tests.support.providers import Call, Failure, OpenAIChatServer, Reply
@@ -186,3 +189,36 @@ async def test_a_key_is_in_no_file_export_or_inspector_view(path, tmp_path):
     written = [file.read_text(encoding="utf-8") for file in tmp_path.glob("[!.]*")]
     written.append(repr([inspect_message(chat.messages[:end]) for end in (2, 4)]))
     assert [("Noon" in text, KEY in text) for text in written] == [(True, False)] * 5
+
+
+@pytest.mark.parametrize(
+    ("xs", "ticks"),
+    [
+        ([2024, 2025], ["2024", "2025"]),
+        ([date(2024, 1, 1), date(2024, 12, 1)], [f"2024-{month:02}" for month in range(1, 12, 2)]),
+        ([date(2020, 6, 1), date(2025, 6, 1)], [str(year) for year in range(2021, 2026)]),
+        ([date(2024, 1, 1), date(2024, 1, 5)], [f"2024-01-0{day}" for day in range(1, 6)]),
+    ],
+)
+def test_an_exported_axis_has_round_ticks(xs, ticks):
+    (node,) = draw(ui.Chart({"x": xs, "y": [0, 1]}, kind="line"), list).nodes
+    svg = ElementTree.fromstring(base64.b64decode(chart_url(node).partition(",")[2]))
+    assert [label.text for label in svg.iter() if (label.text or "").startswith("20")] == ticks
+
+
+@FORMATS
+async def test_a_decision_and_a_gap_read_as_words(suffix, tmp_path):
+    @tool(needs_approval=True)
+    def totals():
+        return ui.Table([{"region": None, "sum": 3}])
+
+    chat = scripted(use("totals"), "Done", tools=[totals])
+    chat.send("Go")
+    await chat.wait()
+    (call,) = chat.pending
+    call.respond_to_approval(option_id=call.approval.options[0].id)
+    await chat.wait()
+    text = Page(chat, tmp_path / f"talk{suffix}").text
+    assert text.count("Allow") == 1 and "null" in text
+    with pytest.raises(ValueError, match=r"use export\(\)"):
+        chat.save(tmp_path / f"other{suffix}")

@@ -80,6 +80,10 @@ class Keeper:
         from .disk import locate, lock, lock_file, replace_file
 
         target = locate(path)
+        if target.suffix.lower() in (".html", ".htm", ".md"):
+            raise ValueError(
+                f"save() writes a thread file, such as talk.jsonl. For {target.name}, use export()."
+            )
         if self.autosave and saver_of(target) is self.autosave:
             self.autosave.write_all()
             if self.autosave.fault:

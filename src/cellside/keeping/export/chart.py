@@ -13,6 +13,9 @@ _COLOURS = "#2f83dc #f28e2b #1fae8e #e15768 #9b6fe0 #d9b923 #62c3e8 #f08fc0 #a17
 _INK = "#80868f"
 _WIDTH = 640
 _LETTER = 6.4
+_EPOCH, _DAY = datetime.fromtimestamp(0, UTC), 86_400_000
+_TIME_STEPS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 12 * 3600, *(days * 86_400 for days in (1, 2, 7, 15)))
+_MONTH_STEPS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100, 500, 2000)))
 
 Scale = Callable[[float], float]
 Point = tuple[float, float | None]
@@ -29,6 +32,24 @@ def _ticks(low: float, high: float, count: int) -> list[float]:
     power = 10 ** math.floor(math.log10((high - low) / count))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * count >= high - low)
     return [at * step for at in range(math.floor(low / step), math.ceil(high / step) + 1)]
+
+
+def _moments(low: float, high: float) -> Iterator[tuple[float, str]]:
+    """Round times, in milliseconds, from about `low` to about `high`."""
+    span = high - low
+    if span < 90 * _DAY:
+        step = next(1000 * seconds for seconds in _TIME_STEPS if 1000 * seconds * 6 >= span)
+        form = "%Y-%m-%d" if step >= _DAY else "%m-%d %H:%M" if step >= 60_000 else "%H:%M:%S"
+        places = [at * step for at in range(math.ceil(low / step), int(high // step) + 1)]
+        yield from ((x, f"{_EPOCH + timedelta(milliseconds=x):{form}}") for x in places or [low])
+        return
+    first, last = (
+        12 * day.year + day.month - 1 for day in (_EPOCH + timedelta(milliseconds=x) for x in (low, high))
+    )
+    step = next(months for months in _MONTH_STEPS if months * 8 >= last - first)
+    for month in range(first + -first % step, last + 1, step):
+        day = datetime(month // 12, month % 12 + 1, 1, tzinfo=UTC)
+        yield (day - _EPOCH) / timedelta(milliseconds=1), f"{day:%Y-%m}" if step < 12 else str(day.year)
 
 
 def _scale(low: float, high: float, start: float, end: float) -> Scale:
@@ -136,13 +157,10 @@ class _Chart:
             every = 1 if self.flipped else math.ceil(len(self.names) / 32)
             return [(at, name) for at, name in enumerate(self.names) if at % every == 0]
         if self.node.get("x_type") != "time":
-            return [(x, f"{x:.10g}") for x in _ticks(low, high, 8) if low <= x <= high]
-        span, epoch = high - low, datetime.fromtimestamp(0, UTC)
-        form = "%Y-%m-%d" if span >= 4 * 86_400_000 else "%m-%d %H:%M" if span > 600_000 else "%H:%M:%S"
-        return [
-            (x, f"{epoch + timedelta(milliseconds=x):{form}}")
-            for x in {low + span * at / 4 for at in range(5)}
-        ]
+            whole = not self.edges and all(x.is_integer() for points in self.series for x, _ in points)
+            ticks = [x for x in _ticks(low, high, 8) if low <= x <= high and not (whole and x % 1)]
+            return [(x, f"{x:.10g}") for x in ticks]
+        return [(x, words) for x, words in _moments(low, high) if low <= x <= high]
 
     def _bars(
         self, spans: list[tuple[int, int, float, float, float]], along: Scale, across: Scale

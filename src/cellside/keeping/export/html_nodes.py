@@ -10,6 +10,7 @@ from .safety import text
 
 NODE_FAULTS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What a node from a damaged or foreign file can raise."""
+_LONGEST_CELL = 50
 _TONES = ("muted", "info", "success", "warning", "danger")
 
 
@@ -114,15 +115,22 @@ def _display(node: JsonObject) -> str:
     return prose(content) if media_type == "text/markdown" else code(content)
 
 
+def _cell(value: object) -> str:
+    if value is None:
+        return '<i class="ct-muted">null</i>'
+    if len(str(value)) <= _LONGEST_CELL:
+        return text(value)
+    return f'<div class="ct-clipped" title="{text(value)}">{text(value)}</div>'
+
+
 def _table(node: JsonObject) -> str:
     sides = [' class="ct-number"' if column.get("numeric") else "" for column in node["columns"]]
 
     def row(tag: str, cells: Iterable[object]) -> str:
-        written = (text("" if cell is None else cell) for cell in cells)
-        tagged = (f"<{tag}{side}>{cell}</{tag}>" for side, cell in zip(sides, written, strict=True))
+        tagged = (f"<{tag}{side}>{_cell(cell)}</{tag}>" for side, cell in zip(sides, cells, strict=True))
         return f"<tr>{''.join(tagged)}</tr>"
 
     head = row("th", (column["name"] for column in node["columns"]))
     body = "".join(row("td", cells) for cells in node["rows"])
-    table = f'<div class="ct-scroll"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+    table = f'<div class="ct-scroll ct-data"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
     return f"<div>{_title(node.get('title'))}{table}{_note(wording.table_note(node))}</div>"

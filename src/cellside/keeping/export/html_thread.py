@@ -111,7 +111,7 @@ def _call(call: ToolCall) -> str:
     if decision := wording.decision(call):
         html += f'<div class="ct-note ct-aside">{text(decision)}</div>'
     if call.kind == "human" and call.done and not (card and card.nodes):
-        html += f'<div class="ct-note ct-aside">Answered: {text(call.preview)}</div>'
+        html += f'<div class="ct-note ct-aside">Answered: {text(wording.answer(call))}</div>'
     if visual := [*shown, *(card.nodes if card else ())]:
         html += f'<div class="ct-col ct-shown">{nodes(visual)}</div>'
     return f"<div>{html}</div>"

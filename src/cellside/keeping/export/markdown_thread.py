@@ -1,5 +1,6 @@
 """Messages and wire nodes as Markdown."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...thread.base import JsonObject
@@ -8,6 +9,8 @@ from . import safety, wording
 from .chart import chart_url
 from .html_nodes import NODE_FAULTS
 from .markdown_prose import blocks, bold, escaped, fenced, image, link, plain, quoted, rewritten, table
+
+_MOST_LINES = 20
 
 
 def document(messages: Sequence[Message], title: str) -> str:
@@ -53,7 +56,9 @@ def _call(call: ToolCall) -> Iterator[str]:
         )
     )
     if arguments := wording.arguments(call):
-        yield fenced(arguments, "json")
+        # Markdown can't fold, and a layout's arguments would bury what it drew.
+        is_long = arguments.count("\n") > _MOST_LINES
+        yield fenced(re.sub(r"\n *", " ", arguments) if is_long else arguments, "json")
     yield plain(wording.decision(call))
     for message in call.messages:
         yield quoted(blocks([bold(wording.speaker(message, nested=True)), *_message(message)]))
@@ -100,7 +105,7 @@ def _node(node: JsonObject) -> str:
             return "***"
         case "Table":
             rows = [[column["name"] for column in node["columns"]], *node["rows"]]
-            cells = [[escaped("" if cell is None else cell) for cell in row] for row in rows]
+            cells = [["*null*" if cell is None else escaped(cell) for cell in row] for row in rows]
             sides = ["--:" if column.get("numeric") else "---" for column in node["columns"]]
             return blocks([bold(get("title")), table(cells, sides), plain(wording.table_note(node))])
         case "Chart":

@@ -75,14 +75,21 @@ def arguments(call: ToolCall) -> str:
     return json.dumps(found, ensure_ascii=False, indent=2) if found else ""
 
 
+def answer(call: ToolCall) -> str:
+    """What the person filled in."""
+    if not isinstance(call.stored, dict):
+        return call.preview
+    return "; ".join(f"{key}: {_brief(value, None)}" for key, value in call.stored.items())
+
+
 def summary(call: ToolCall) -> str:
     line = ", ".join(f"{key}: {_brief(value)}" for key, value in _arguments(call).items())
     return line if len(line) <= _LONGEST_SUMMARY else f"{line[: _LONGEST_SUMMARY - 1]}…"
 
 
-def _brief(value: object) -> str:
+def _brief(value: object, most: int | None = 2 * _LONGEST_SUMMARY) -> str:
     written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return re.sub(r"\s+", " ", written[: 2 * _LONGEST_SUMMARY])
+    return re.sub(r"\s+", " ", written[:most])
 
 
 def decision(call: ToolCall) -> str:
@@ -98,11 +105,13 @@ def decision(call: ToolCall) -> str:
     verdict = "Allowed" if gate.approved else "Denied"
     verdict += " automatically." if gate.is_automatic else " with edited arguments." if gate.edited else "."
     answers = [
-        f"{question.prompt} {', '.join(filter(None, [*answer.option_ids, answer.text]))}"
+        f"{question.prompt} {', '.join(filter(None, [*given.option_ids, given.text]))}"
         for question in gate.questions
-        if (answer := (gate.answers or {}).get(question.id))
+        if (given := (gate.answers or {}).get(question.id))
     ]
-    notes = [gate.prompt, verdict, option and (option.label or option.id), gate.reason, gate.text, *answers]
+    says_more = option and (gate.display != "decision" or not option.kind.endswith("-once"))
+    chosen = f"Chosen: {option.label or option.id}." if option and says_more else ""
+    notes = [gate.prompt, verdict, chosen, gate.reason, gate.text, *answers]
     return " ".join(note for note in notes if note)
 
 
