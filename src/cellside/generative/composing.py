@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from .. import ui
 from ..thread.base import JsonObject
-from ..ui.cells import format_figure
+from ..ui.cells import format_figure, is_number
 from ..ui.content import Placeholder
 from ..ui.controls import Control
 from ..ui.node import MAX_DEPTH, MAX_NODES, Container
@@ -242,7 +242,11 @@ def _fact(data: object, column: Any = None, aggregate: Any = None, where: Any = 
     columns = [column] if column else []
     source = filtered(open_source(data), TypeAdapter(list[Filter]).validate_python(where), columns)
     result = aggregated(source, [], columns, cast(Aggregate, aggregate or "count"))
-    return ui.Fact(value=format_figure(result.values(result.names[0])[0]), **props)
+    value = result.values(result.names[0])[0]
+    may_be_year = aggregate in ("min", "max", "median") and is_number(value) and abs(value) < 10_000
+    return ui.Fact(
+        value=format_figure(value).replace(",", "") if may_be_year else format_figure(value), **props
+    )
 
 
 def _plain_key(key: str) -> str:

@@ -19,6 +19,9 @@ else:
     ]
     Filters = list[Filter]
 
+_WHOLE_TABLE = 15
+"""Rows that show without paging, such as a year's months."""
+
 
 class DataNode(Node):
     """Reads a DataFrame or Series of any library, a dict of columns, or a list of dicts, rows or numbers."""
@@ -58,7 +61,9 @@ class Table(DataNode):
             source = aggregated(source, keys, measured, self.aggregate or "count")
             columns = []
         source = ranked(source, self.sort_by, self.descending, self.limit, self.aggregate)
-        self._pager = Pager(source.select(columns) if columns else source, self.page_size, self.decimals)
+        is_short = "page_size" not in self.model_fields_set and source.height <= _WHOLE_TABLE
+        size = _WHOLE_TABLE if is_short else self.page_size
+        self._pager = Pager(source.select(columns) if columns else source, size, self.decimals)
         self._sheet = self._pager.sheet(self.title)
 
     def to_wire(self, pen: Pen) -> Wire:
