@@ -1,6 +1,9 @@
+from pathlib import Path
+
+import pandas as pd
 import pytest
 
-from cellside import Toolkit, tool, ui
+from cellside import Toolkit, kernel_tools, tool, ui
 from cellside.tools.sources import SourceStatus, ToolSource
 from tests.support.chats import offered, results_sent, scripted, settled, use
 
@@ -147,3 +150,18 @@ def test_a_source_is_held_until_its_last_chat_closes():
     assert source.holders == 1
     other.close()
     assert source.holders == 0
+
+
+@pytest.mark.parametrize(
+    ("make", "fix"),
+    [
+        (lambda: [Path("orders.csv")], r"pass Toolkit\(obj\)"),
+        (lambda: [pd.DataFrame({"a": [1]})], r"present\(data="),
+        (lambda: pd.DataFrame({"a": [1]}), r"present\(data="),
+        (lambda: [kernel_tools], r"Call it: kernel_tools\("),
+        (lambda: [scripted()], "agent_tool"),
+    ],
+)
+def test_what_is_no_tool_is_refused_with_the_fix(make, fix):
+    with pytest.raises(TypeError, match=fix):
+        scripted(tools=make())

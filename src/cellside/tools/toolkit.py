@@ -12,6 +12,7 @@ from .declare import tool as declare
 from .functions import Function
 from .sources import ToolSource
 from .tool import Tool
+from .visuals import is_visual
 
 
 class Toolkit(Mapping[str, Tool]):
@@ -38,7 +39,8 @@ class Toolkit(Mapping[str, Tool]):
         """What a `tools=` argument stands for."""
         if isinstance(tools, str):
             raise TypeError(f"tools= takes functions, not the name {tools!r}.")
-        return cls(*tools) if isinstance(tools, Iterable) and not isinstance(tools, Mapping) else cls(tools)
+        several = isinstance(tools, Iterable) and not isinstance(tools, Mapping) and not is_visual(tools)
+        return cls(*_members(tools if several else [tools], unmarked=False))
 
     def __getitem__(self, name: str) -> Tool:
         tools = self.snapshot()
@@ -60,7 +62,7 @@ class Toolkit(Mapping[str, Tool]):
 
     def add(self, tool: Any) -> Any:
         """Add a tool, or anything else that a toolkit is made of. Returns it, so this can decorate."""
-        self._extend(Toolkit(tool))
+        self._extend(Toolkit.of([tool]))
         changes.announce()
         return tool
 
@@ -177,27 +179,42 @@ def _same(one: Tool, other: Tool) -> bool:
     )
 
 
-def _members(items: Iterable[Any]) -> Iterator[Tool | Toolkit | ToolSource]:
+def _members(items: Iterable[Any], *, unmarked: bool = True) -> Iterator[Tool | Toolkit | ToolSource]:
+    """Without `unmarked`, an object gives only decorated methods: a stray `Path` must not offer `unlink`."""
     for item in items:
         if isinstance(item, Tool | Toolkit | ToolSource):
             yield item
         elif isinstance(item, list | tuple):
-            yield from _members(item)
+            yield from _members(item, unmarked=unmarked)
+        elif inspect.isfunction(item) and str(item.__module__).startswith("cellside."):
+            raise TypeError(f"{item.__name__} makes tools, and is not one. Call it: {item.__name__}(...).")
         elif callable(item):
             yield declare(item)
-        elif type(item).__module__ != "builtins" and (methods := _methods(item)):
+        elif type(item).__module__ != "builtins" and (methods := _methods(item, unmarked)):
             yield from _members(methods)
         else:
-            raise TypeError(
-                f"{item!r:.80} is not a tool. Pass a function, a toolkit or an object with public methods."
-            )
+            raise TypeError(_no_tool(item))
 
 
-def _methods(instance: object) -> list[Any]:
+def _no_tool(item: object) -> str:
+    kind = type(item)
+    if kind.__module__ == "builtins":
+        return f"{item!r:.80} is not a tool. Pass a function or a toolkit."
+    fix = {
+        "cellside": "For another agent, use agent_tool(...).",
+        "mcp": "To use a server, pass mcp_server(command_or_url).",
+    }.get(kind.__module__.partition(".")[0], "To offer all of an object's public methods, pass Toolkit(obj).")
+    if hasattr(kind, "__dataframe__") or hasattr(kind, "to_numpy"):
+        fix = 'Give the model a function that uses it, or present(data={"name": df}).'
+    return f"A {kind.__name__} is not a tool. {fix}"
+
+
+def _methods(instance: object, unmarked: bool) -> list[Any]:
     # Statically, so that no property is evaluated.
     public = [
         (name, value) for name, value in inspect.getmembers_static(instance) if not name.startswith("_")
     ]
     names = [name for name, value in public if isinstance(value, Tool)]
-    names = names or [name for name, value in public if inspect.isfunction(value)]
+    if unmarked and not names:
+        names = [name for name, value in public if inspect.isfunction(value)]
     return [getattr(instance, name) for name in names]
