@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from ipywidgets import IntSlider, Password, VBox
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 from pydantic import BaseModel
 
@@ -195,3 +196,44 @@ async def test_the_model_reads_a_short_table_whole(rows, read):
         return pd.DataFrame({"month": [f"month {number}" for number in range(rows)]})
 
     assert (await run_one(totals)).model_content.count("\nmonth ") == read
+
+
+def kinds(nodes):
+    return [kind for node in nodes for kind in (node["$type"], *kinds(node.get("children", ())))]
+
+
+@pytest.mark.parametrize(
+    "pack", [lambda fig, ax: (fig, ax), lambda fig, ax: (fig, "Done"), lambda fig, ax: {"n": 1, "plot": ax}]
+)
+async def test_a_figure_among_other_values_is_shown_and_read_once(pack):
+    def plot():
+        return pack(*pyplot.subplots())
+
+    call = await run_one(plot)
+    assert kinds([*call.output.values(), *call.card.nodes]).count("Display") == 1
+    assert [piece["type"] for piece in call.model_content] == ["text", "image_url"]
+
+
+async def test_a_dict_that_holds_a_table_shows_it_and_is_still_json_for_the_model():
+    call = await run_one(returning({"rows": 2, "top": pd.DataFrame({"name": ["Ada", "Bo"]})}))
+    assert kinds(call.card.nodes) == ["Row", "Fact", "Caption", "Table"]
+    assert (read := strict_json(call.model_content))["rows"] == 2 and "Ada" in read["top"]
+
+
+@pytest.mark.parametrize(
+    ("value", "read"),
+    [
+        (pd.Series([*map(str, range(500)), None], dtype="string").unique(), [*map(str, range(500)), None]),
+        (pd.DataFrame({"a": [], "b": []}).columns, ["a", "b"]),
+        (pd.to_datetime(["2024-01-31", None]), ["2024-01-31T00:00:00", None]),
+        ({"latest": pd.NaT}, {"latest": None}),
+    ],
+)
+async def test_what_pandas_gives_besides_frames_is_read_whole(value, read):
+    assert strict_json((await run_one(returning(value))).model_content) == read
+
+
+async def test_a_styled_table_is_read_as_it_is_shown():
+    styled = pd.DataFrame({"share": [0.25], "secret": ["s3"]}).style.format("{:.0%}", "share")
+    content = (await run_one(returning(styled.hide(["secret"], axis=1)))).model_content
+    assert "25%" in content and "s3" not in content

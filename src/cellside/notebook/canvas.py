@@ -9,7 +9,7 @@ from ..thread.base import JsonObject
 from ..thread.messages import ToolCall
 from ..thread.parts import Card, DataPart
 from ..tools import visuals
-from ..tools.results import format_traceback
+from ..tools.results import cut, format_traceback, read
 from ..tools.tool import Look, Renderer
 from .capture import Capture
 from .displays import bundle_of, widget_node
@@ -18,6 +18,8 @@ from .ownership import Ownership, Widgets, widgets_in
 from .redirect import current_sink, redirected
 
 T = TypeVar("T")
+
+_LONGEST_FACT = 30
 
 
 class Canvas:
@@ -98,7 +100,10 @@ class Canvas:
         def embed(value: object) -> list[JsonObject]:
             if visuals.is_widget(value):
                 return [widget_node(value)]
-            embedded.append(visuals.figure_of(value))
+            if (figure := visuals.figure_of(value)) is not None:
+                if figure in embedded:  # As in `return fig, ax`.
+                    return []
+                embedded.append(figure)
             with redirected(own := Capture(OutputLog(), made.add, figures=False)):
                 data, metadata = bundle_of(value)
                 if data:
@@ -121,7 +126,24 @@ class Canvas:
 def _default_content(part: ToolCall | DataPart) -> Any:
     if part.type == "tool-call" and part.artifact is not None:
         return part.artifact
-    return part.value if visuals.is_visual(part.value) else None
+    if not visuals.is_visual(part.value):
+        return None
+    return _labelled(part.value) if type(part.value) is dict else part.value
+
+
+def _labelled(values: dict[Any, Any]) -> list[Any]:
+    """A dict that holds a table or a figure: its short values in a row, then the rest under their keys."""
+    from .. import ui
+
+    facts, rest = [], []
+    for key, value in values.items():
+        if visuals.is_visual(value):
+            rest += [ui.Caption(str(key)), value]
+        elif len(text := read(value).text) <= _LONGEST_FACT:
+            facts.append(ui.Fact(str(key), text))
+        else:
+            rest += [ui.Caption(str(key)), ui.Code(cut(text))]
+    return [ui.Row(*facts) if facts else None, *rest]
 
 
 def _caption(look: Look, call: ToolCall, made: Widgets) -> str:

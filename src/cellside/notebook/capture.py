@@ -77,10 +77,8 @@ class Capture(_Sink):
         return self._figures.step(function) if self._figures else function()
 
     def finish(self, result: object = None) -> Captured:
-        returned = [
-            visuals.figure_of(item) for item in (result, *(result[:50] if type(result) is list else ()))
-        ]
-        self.show_figures(but=returned)
+        shown = [item for part in visuals.members(result) for item in visuals.members(part)]
+        self.show_figures(but=[*map(visuals.figure_of, shown)])
         return Captured(encodable("".join(self.heard.read().values())), [*self.images], self.error)
 
     def show_figures(self, but: list[Any]) -> None:

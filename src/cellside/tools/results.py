@@ -187,11 +187,13 @@ def read(value: Any) -> Reading:
         return Reading(text := encodable(value), stored=text)
     # The tool has done its work by now, so a value that is hard to read must not turn into an error.
     with contextlib.suppress(Exception):
-        if visuals.is_visual(value):
+        is_visual = visuals.is_visual(value)
+        if is_visual and type(value) is not dict:
             return _read_visual(value)
         if not isinstance(value, Iterator):
             data = to_json(_unharmed(value), inf_nan_mode="strings", fallback=_plain)
-            return Reading(data.decode(), stored=from_json(data))
+            images = [*filter(None, map(visuals.image_of, visuals.members(value)))] if is_visual else []
+            return Reading(data.decode(), images, from_json(data))
     return Reading(_bounded_repr(value))
 
 
@@ -201,10 +203,13 @@ def _read_visual(value: Any) -> Reading:
     if image := visuals.image_of(value):
         return Reading("An image is now shown to the user.", [image])
     if isinstance(value, list | tuple):
-        items = [read(item) for item in value]
+        items = [read(item) for item in visuals.members(value)]
         return Reading("\n\n".join(item.text for item in items), [i for item in items for i in item.images])
     if visuals.is_widget(value):
         return Reading(visuals.describe_widget(value))
+    if visuals.is_instance(value, "pandas.io.formats.style", "Styler"):
+        # Through its own writer, which leaves out what it hides.
+        return Reading(f"A table is now shown to the user:\n{value.to_string(delimiter=' | ', max_rows=60)}")
     if (frame := as_frame(value)) is not None:
         return Reading(summarize(frame))
     source = value.data if visuals.is_instance(value, "IPython.display", "TextDisplayObject") else None
@@ -220,6 +225,8 @@ def _unharmed(value: Any) -> Any:
         return [item if type(item) in _SCALARS else _unharmed(item) for item in value]
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", by_alias=True, fallback=_plain)
+    if type(value).__name__ in ("NaTType", "NAType"):  # pandas' gaps. The first would pass for a date.
+        return None
     return _bounded_repr(value) if isinstance(value, Iterator) else value
 
 
@@ -227,6 +234,9 @@ def _plain(value: Any) -> Any:
     """Something that JSON can hold, for a value inside a result."""
     if type(value).__module__ == "numpy" and hasattr(value, "tolist") and value.size <= _LARGEST_ARRAY:
         return str(value) if value.dtype.kind in "mM" else value.tolist()
+    is_listable = type(value).__module__.partition(".")[0] == "pandas" and hasattr(value, "tolist")
+    if is_listable and not visuals.is_visual(value) and len(value) <= _LARGEST_ARRAY:
+        return _unharmed(value.tolist())  # An index, or what `unique()` gives.
     return _read_visual(value).text if visuals.is_visual(value) else _bounded_repr(value)
 
 

@@ -19,7 +19,7 @@ _RICH_METHODS = (
     "_repr_png_",
     "_repr_jpeg_",
 )
-_PLAIN = (str, bytes, int, float, dict, type(None))
+_PLAIN = (str, bytes, int, float, type(None))
 _MOST_ITEMS = 50
 _MOST_WIDGETS_DESCRIBED = 20
 
@@ -66,11 +66,24 @@ def _is_visual(value: object) -> bool:
         return True
     if isinstance(value, list | tuple):
         return len(value) <= _MOST_ITEMS and any(map(_is_visual, value))
+    if type(value) is dict:
+        return len(value) <= _MOST_ITEMS and any(
+            type(v) is not dict and _is_visual(v) for v in value.values()
+        )
     if any(hasattr(type(value), method) for method in _RICH_METHODS):
         return True
     from narwhals.dependencies import is_into_dataframe, is_into_series
 
     return is_into_dataframe(value) or is_into_series(value)
+
+
+def members(value: object) -> list[Any]:
+    """What a result shows: its items, if it is a short collection. `fig, ax` counts as one figure."""
+    items = [*value.values()] if type(value) is dict else value
+    if not isinstance(items, list | tuple) or len(items) > _MOST_ITEMS:
+        return [value]
+    distinct = {id(figure_of(item)) if figure_of(item) else -at: item for at, item in enumerate(items)}
+    return [*distinct.values()]
 
 
 def image_of(value: Any) -> Image | None:
