@@ -202,3 +202,18 @@ def test_importing_loads_nothing_heavy():
     heavy = "{'litellm', 'ipywidgets', 'IPython', 'narwhals', 'jsonschema', 'mcp'}"
     code = f"import sys, cellside; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("args", "keywords", "fix"),
+    [
+        ((), {"tool": []}, "Did you mean tools="),
+        ((), {"system_prompt": "Be brief"}, "Did you mean system="),
+        ((), {"api_key": "sk-secret"}, "options={'api_key': ...}"),
+        (([len],), {}, "tools=[...]"),
+    ],
+)
+def test_a_misplaced_argument_gets_its_fix(args, keywords, fix):
+    with pytest.raises(TypeError) as raised:
+        Chat(ScriptedModel([]), *args, **keywords)
+    assert fix in str(raised.value) and "sk-secret" not in str(raised.value)

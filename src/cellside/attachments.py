@@ -1,8 +1,8 @@
 """Files and Python objects as attachments: images, PDFs and text."""
 
 import base64
-import codecs
 import io
+import json
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -21,11 +21,6 @@ _SIGNATURES = {
     "application/pdf": rb"\s*%PDF-",
 }
 _BINARY_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
-# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_MARKS = {
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-}
 _LARGEST_THUMBNAIL = 300_000
 _WHOLE_FRAME_CELLS = 5_000
 
@@ -71,15 +66,14 @@ def from_bytes(name: str, data: bytes) -> FilePart:
         )
     if name.lower().endswith(_BINARY_SUFFIXES):
         raise ValueError(f"{name} is damaged, or is not the kind of file that its name says.")
-    encoding = next((encoding for encoding, marks in _MARKS.items() if data.startswith(marks)), "utf-8-sig")
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding=encoding).read()
+        text = io.TextIOWrapper(io.BytesIO(data), encoding=json.detect_encoding(data)).read()
         if "\0" in text:
             raise UnicodeError
     except UnicodeError:
         raise ValueError(
             f"{name} is not an image (PNG, JPEG, GIF, WebP), a PDF or UTF-8 text. "
-            "If it is text, save it as UTF-8."
+            "If it is text, save it as UTF-8: in Excel, as “CSV UTF-8”."
         ) from None
     if not text.strip():
         raise ValueError(f"{name} is empty.")

@@ -14,6 +14,7 @@ from .engine.run import Agent
 from .engine.session import Published, Session, Ticket
 from .engine.waiting import abandon, attend, refuse_own_tool
 from .keeping.keeper import Keeper
+from .keywords import explaining
 from .models import Model, ModelLike, resolve_model
 from .notebook.canvas import Canvas
 from .notebook.presence import Presence
@@ -49,6 +50,7 @@ class Chat(traitlets.HasTraits):
     messages = _Published(help="The shown branch. It moves on when a message or a call settles.")
     is_running = _Published(help="False when idle, and while the run only waits for a person.")
 
+    @explaining
     def __init__(
         self,
         model: ModelLike | None = None,
@@ -60,7 +62,7 @@ class Chat(traitlets.HasTraits):
         path: str | os.PathLike[str] | None = None,
         max_steps: int = 20,
         suggestions: Iterable[str] = (),
-        height: int | str | None = 560,
+        height: int | str | None = 640,
         webmcp: bool | Callable[[Tool], bool] = False,
     ) -> None:
         super().__init__()

@@ -234,8 +234,8 @@ class Run:
                 agent.model.stream(Request(history.messages, copy.deepcopy([*step.tools]), history.replay))
             )
         except ModelError as error:
-            if error.kind == "context" and not self.parent and (advice := window.shrink(branch)):
-                raise ModelError(f"{error} {advice}", "context") from None
+            if error.kind == "context" and not self.parent:
+                raise ModelError(f"{error} {window.shrink(branch)}", "context") from None
             raise
         self.update_step(timing=step.timing.end(), finish=reader.finish)
         return reader

@@ -92,6 +92,8 @@ async def call(session: Session, tool: str | Tool, args: Mapping[str, Any]) -> T
     session.check_open()
     if not isinstance(args, Mapping):
         raise TypeError(f"A call's arguments are a dict, not {args!r:.80}.")
+    if not isinstance(tool, str | Tool):
+        raise TypeError(f"A tool is called by its name, as a string, not by {tool!r:.80}.")
     tools = await session.ready_tools(session.agent.tools)
     session.check_open()  # A server can take long to start.
     if isinstance(tool, str):

@@ -46,6 +46,7 @@ class Settings(Record):
         texts = (suggestions,) if isinstance(suggestions, str) else tuple(suggestions)
         if not all(isinstance(text, str) for text in texts):
             raise TypeError("suggestions is a list of strings.")
+        height = int(height) if isinstance(height, str) and height.isdecimal() else height
         if not isinstance(height, str | None) and not (isinstance(height, int) and height > 0):
             raise ValueError(
                 f"height is a number of pixels, a CSS length such as '60vh', or None, not {height!r}."
