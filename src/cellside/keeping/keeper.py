@@ -71,7 +71,7 @@ class Keeper:
 
     def last_look(self) -> JsonObject:
         """The MIME bundle of a closed chat."""
-        from .transcript import whole
+        from .pages import whole
 
         return whole(self._session.thread.branch, self.pictures)
 
@@ -81,9 +81,7 @@ class Keeper:
 
         target = locate(path)
         if target.suffix.lower() in (".html", ".htm", ".md"):
-            raise ValueError(
-                f"save() writes a thread file, such as talk.jsonl. For {target.name}, use export()."
-            )
+            raise ValueError(f"save() writes a .jsonl thread file. For {target.name}, use export().")
         if self.autosave and saver_of(target) is self.autosave:
             self.autosave.write_all()
             if self.autosave.fault:

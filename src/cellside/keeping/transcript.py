@@ -16,37 +16,17 @@ from ..notebook.displays import WIDGET_VIEW
 from ..notebook.kernel import Kernel, current_shell
 from ..notebook.ownership import find_widget, reachable
 from ..notebook.redirect import current_sink
-from ..thread.base import JsonObject, encodable
+from ..thread.base import JsonObject
 from ..thread.messages import Message
 from ..tools.visuals import is_widget
+from .pages import MOST_MESSAGES, Page, bundle, draw, joined, omission
 from .pictures import Pictures
 
-MOST_MESSAGES = 1000
 _SOON = 0.1
 _AFTER_OPENING = 1.5
 """Seconds that a long history leaves the kernel and the page to the live view."""
 _SHORT = 20
 _LEAST_FOLD = 100_000
-
-Page = tuple[str, str]
-"""HTML, and plain text."""
-
-
-def bundle(page: Page) -> JsonObject:
-    # Hosts typeset anything between two dollar signs, unless told not to.
-    return {
-        "text/html": f'<div class="cellside-transcript tex2jax_ignore mathjax_ignore">{page[0]}</div>',
-        "text/plain": page[1],
-    }
-
-
-def whole(messages: tuple[Message, ...], pictures: Pictures) -> JsonObject:
-    """For a chat that will not change again."""
-    from .export.html_thread import styles
-
-    start = max(0, len(messages) - MOST_MESSAGES)
-    html, text = _joined([_omission(start), *(_draw(pictures.of(m)) for m in messages[start:])])
-    return bundle((f"<style>{styles('transcript.css')}</style>{html}", text))
 
 
 class Transcript:
@@ -156,13 +136,13 @@ class Transcript:
             self._start, split = max(0, len(branch) - MOST_MESSAGES), max(0, len(branch) - 2)
             self._earlier, self._spent = branch[self._start : split], 0
             self._drawn = {m.id: self._drawn[m.id] for m in branch[self._start :] if m.id in self._drawn}
-            self._publish("earlier", _joined([_omission(self._start), *map(self._page, self._earlier)]))
-        self._publish("recent", _joined([*map(self._page, branch[split:])]))
+            self._publish("earlier", joined([omission(self._start), *map(self._page, self._earlier)]))
+        self._publish("recent", joined([*map(self._page, branch[split:])]))
 
     def _page(self, message: Message) -> Page:
         still = self._pictures.of(message)
         if message.id not in self._drawn or self._drawn[message.id][0] is not still:
-            self._drawn[message.id] = still, _draw(still)
+            self._drawn[message.id] = still, draw(still)
         return self._drawn[message.id][1]
 
     def _publish(self, which: str, page: Page, *, update: bool = True) -> None:
@@ -189,26 +169,3 @@ class Transcript:
         kept = f"+ * > * > .cellside-transcript > .{self._name}-kept"
         dead = f".jp-OutputArea-child:has({kept}) > .jp-OutputArea-output:not(:has(> *))"
         return f"{dead} {{ display: none; }}\n{styles('transcript.css')}"
-
-
-def _omission(count: int) -> Page:
-    note = f"{count:,} earlier messages are left out here. chat.export() writes them all."
-    return (f'<p class="ct-note">{note}</p>', note) if count else ("", "")
-
-
-def _joined(pages: list[Page]) -> Page:
-    return "\n".join(html for html, _ in pages if html), "\n\n".join(text for _, text in pages if text)
-
-
-def _draw(message: Message) -> Page:
-    from .export import html_thread, wording
-
-    if message.role == "system":
-        return "", ""
-    lines = [
-        part.text if part.type == "text" else f"[{part.name}: {wording.state(part)}]"
-        for part in message.parts
-        if part.type == "text" or part.type == "tool-call"
-    ]
-    text = f"{wording.speaker(message)}: " + "\n".join(lines)
-    return encodable(html_thread.message_html(message)), encodable(text)

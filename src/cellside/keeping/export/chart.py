@@ -40,7 +40,7 @@ def _moments(low: float, high: float) -> Iterator[tuple[float, str]]:
     if span < 90 * _DAY:
         step = next(1000 * seconds for seconds in _TIME_STEPS if 1000 * seconds * 6 >= span)
         form = "%Y-%m-%d" if step >= _DAY else "%m-%d %H:%M" if step >= 60_000 else "%H:%M:%S"
-        places = [at * step for at in range(math.ceil(low / step), int(high // step) + 1)]
+        places: list[float] = [at * step for at in range(math.ceil(low / step), int(high // step) + 1)]
         yield from ((x, f"{_EPOCH + timedelta(milliseconds=x):{form}}") for x in places or [low])
         return
     first, last = (
