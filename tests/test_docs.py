@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -15,7 +17,9 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
 def snippets(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        r"^```py(?:thon)?\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
 
 
 def execute(notebook, folder):
@@ -27,7 +31,16 @@ def execute(notebook, folder):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=lambda page: page.name)
 def test_snippets_run(page, tmp_path):
-    execute(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, snippets(page)))), tmp_path)
+    """As cells, but for one that starts by naming a file. That is written first, and script.py is run."""
+    cells = []
+    for snippet in snippets(page):
+        if not (named := re.match(r"# (\w+\.py)\n", snippet)):
+            cells.append(nbformat.v4.new_code_cell(snippet))
+            continue
+        (tmp_path / named[1]).write_text(snippet, encoding="utf-8")
+        if named[1] == "script.py":
+            subprocess.run([sys.executable, named[1]], cwd=tmp_path, check=True, timeout=100)
+    execute(nbformat.v4.new_notebook(cells=cells), tmp_path)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)

@@ -110,7 +110,9 @@ async def test_a_thread_that_outgrows_the_window_goes_on_without_its_oldest_turn
 
 
 async def test_one_turn_that_is_too_long_promises_no_retry():
-    with pytest.raises(ModelError, match=r"^Too long\.$"):
+    with pytest.raises(
+        ModelError, match=r"^Too long\. The next message leaves this turn out of what is sent\.$"
+    ):
         await opened(Recorder([], room=0)).ask("Huge")
 
 
