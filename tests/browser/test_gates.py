@@ -161,11 +161,12 @@ def test_human_tools_and_interrupts(lab):
     chat.get_by_label("Name").fill("Ada")
     notebook.button("Submit").click()
     notebook.expect_reply('{"name":"Ada","age":36}')
-    expect(notebook.call("invite").locator(".cs-receipt")).to_contain_text("nameAdaage36")
+    expect(notebook.call("invite").locator(".cs-receipt")).to_contain_text("NameAdaAge36")
 
     notebook.play({"tool": "invite", "args": {"prompt": "Anyone else?"}})
     notebook.button("Decline").click()
     notebook.expect_reply("declined to answer")
+    expect(notebook.call("invite").last.get_by_role("button")).to_contain_text("Declined")
 
     notebook.play({"tool": "interview"})
     notebook.button("Deny").click()

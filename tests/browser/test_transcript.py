@@ -192,6 +192,7 @@ def test_failures_say_what_to_do_and_retry_works(lab):
     expect(notebook.chat.locator(".cs-usage")).to_contain_text("tokens")
 
     notebook.button("Inspect").click()
+    expect(notebook.chat.locator(".cs-exchange")).to_have_text("userMy questionassistantWhole.")
     notebook.button("Sent: 1 message").click()
     expect(notebook.chat.get_by_role("dialog")).to_contain_text('"content": "My question"')
     assert KEY not in notebook.page.content()

@@ -13,7 +13,7 @@ import { Gate } from "./gate";
 import { CardNodes, Output } from "./nodes";
 import { HumanTool, Interrupt } from "./questions";
 import { Receipts } from "./receipts";
-import { gateIsOpen, previewed, showsSomething, summary } from "./state";
+import { declined, gateIsOpen, previewed, showsSomething, summary, waits } from "./state";
 
 /** The names of the sub-agents that a call is inside. */
 const Agents = createContext("");
@@ -25,12 +25,11 @@ export const Call = memo(({ call, fold }: { call: ToolCall; fold: "open" | "clos
   const agent = useContext(Agents);
   const { card, status } = call;
   const custom = Boolean(card?.custom);
-  const waits = status === "requires-action";
   const hooks = { class: "cs-call", "data-tool": call.name, "data-status": status, "data-fold": fold };
   if (fold === "closed") return <div {...hooks} hidden />;
 
   const Controls = call.interrupt ? Interrupt : gateIsOpen(call) ? Gate : HumanTool;
-  const asks = waits && live && card?.controls !== false;
+  const asks = status === "requires-action" && live && card?.controls !== false;
   const showsArguments = open && !custom && !(asks && !call.interrupt);
   return (
     <div {...hooks}>
@@ -59,9 +58,10 @@ export const Call = memo(({ call, fold }: { call: ToolCall; fold: "open" | "clos
 });
 
 function stateOf(call: ToolCall): [IconName, string] {
-  if (call.status === "requires-action") return [gateIsOpen(call) ? "shield" : "person", "Waiting for you"];
+  if (waits(call)) return [gateIsOpen(call) ? "shield" : "person", "Waiting for you"];
   if (call.status === "incomplete") return ["ban", call.timing ? "Interrupted" : "Not run"];
   if (call.approval?.approved === false) return ["ban", "Denied"];
+  if (declined(call)) return ["ban", "Declined"];
   if (call.is_error) return ["alert", "Failed"];
   return call.status === "complete" ? ["check", "Done"] : ["clock", "Running"];
 }
@@ -79,7 +79,7 @@ function Row({ call, open, onToggle }: { call: ToolCall; open: boolean; onToggle
       <span class="cs-summary">{title ? "" : summary(call)}</span>
       {call.waits_for_cell && <span class="cs-row-fact">Waiting for the running cell</span>}
       {call.status === "incomplete" && <span aria-hidden="true">{state}</span>}
-      {call.timing && call.status !== "requires-action" && <Elapsed timing={call.timing} />}
+      {call.timing && !waits(call) && <Elapsed timing={call.timing} />}
     </Toggle>
   );
 }
@@ -95,7 +95,7 @@ function Details({ call, open, onToggle }: { call: ToolCall; open: boolean; onTo
         <div class="cs-stack cs-inset">
           <div class="cs-note">
             <span class="cs-name">{call.name}</span> · {stateOf(call)[1]}
-            {call.timing && call.status !== "requires-action" && [" · ", <Elapsed timing={call.timing} />]}
+            {call.timing && !waits(call) && [" · ", <Elapsed timing={call.timing} />]}
           </div>
           <Arguments call={call} />
           <Result call={call} open />
@@ -124,6 +124,7 @@ function Result({ call, open }: { call: ToolCall; open: boolean }) {
   const told = call.approval?.approved === false || (call.kind === "human" && !call.is_error);
   if (!open) {
     const line = (preview ?? "").slice(0, 400);
+    if (declined(call)) return <div class="cs-note cs-brief">{line}</div>;
     if (call.is_error && !told) return <div class="cs-fault cs-brief">{line}</div>;
     return call.is_preliminary && line ? <div class="cs-note cs-brief">{line}</div> : null;
   }

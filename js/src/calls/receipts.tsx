@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Approval, ToolCall } from "../generated/chat";
 import { Icon, type IconName } from "../icons";
-import { Fields } from "../ui";
+import { Fields, titled } from "../ui";
 import { isRecord } from "../ui/context";
 import { readPrompt } from "./questions";
 import { gateIsOpen, previewed } from "./state";
@@ -13,6 +13,14 @@ const Receipt = (props: { icon: IconName; label: string; children?: ComponentChi
     {props.children}
   </div>
 );
+
+/** An answer in the words of the form that took it. */
+function asFilledIn(answer: unknown): unknown {
+  if (typeof answer === "boolean") return answer ? "Yes" : "No";
+  if (!isRecord(answer)) return answer;
+  const fields = Object.entries(answer).map(([key, value]) => [titled(key), asFilledIn(value)] as const);
+  return new Map(fields).size === fields.length ? Object.fromEntries(fields) : answer;
+}
 
 /** What people, or a policy, answered for this call. */
 export function Receipts({ call }: { call: ToolCall }) {
@@ -27,13 +35,13 @@ export function Receipts({ call }: { call: ToolCall }) {
           const { question, answer } = payload;
           return (
             <Receipt icon="person" label={readPrompt(question)[0] ?? "Answered"}>
-              <Fields value={typeof answer === "boolean" ? (answer ? "Yes" : "No") : answer} />
+              <Fields value={asFilledIn(answer)} />
             </Receipt>
           );
         })}
       {answered && (
         <Receipt icon="person" label="Answered">
-          <Fields value={previewed(call)} />
+          <Fields value={asFilledIn(previewed(call))} />
         </Receipt>
       )}
     </>

@@ -2,6 +2,9 @@ import type { Message, ToolCall } from "../generated/chat";
 
 export const failed = (call: ToolCall): boolean => Boolean(call.is_error) || call.status === "incomplete";
 
+export const declined = (call: ToolCall): boolean =>
+  call.kind === "human" && Boolean(call.is_error && call.preview?.startsWith("The user declined"));
+
 export const gateIsOpen = ({ approval }: ToolCall): boolean =>
   Boolean(approval) && approval?.approved == null && !approval?.resolution;
 
@@ -16,6 +19,10 @@ export const waitingCalls = (message: Message): ToolCall[] =>
   callsOf(message).flatMap((call) =>
     call.status === "requires-action" ? call : (call.messages ?? []).flatMap(waitingCalls),
   );
+
+/** Whether it waits for a person, or its sub-agent does. */
+export const waits = (call: ToolCall): boolean =>
+  call.status === "requires-action" || (call.messages ?? []).some((message) => waitingCalls(message).length);
 
 /** Whether it shows something that must not be folded away: a picture, a question, or a person's answer. */
 export function standsAlone(call: ToolCall): boolean {

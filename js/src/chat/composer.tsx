@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useImperativeHandle, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useImperativeHandle, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Attached, useChat } from "../chat-context";
 import { fileSize, IconButton, memo, Spinner } from "../common";
 import { offerFocus } from "../focus";
@@ -55,9 +55,19 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
   useImperativeHandle(handle, () => ({ add, focus, attach: attachAll }), []);
 
   const hasContent = Boolean(draft.trim() || uploads.length);
-  const ready = live && hasContent && !uploads.some((upload) => upload.pending);
+  const ready = live && hasContent;
+  const uploading = uploads.some((upload) => upload.pending);
+  const keys = uploads.map(({ key }) => key).join();
+  // Send was pressed while these files were on their way. If one is refused or removed, nothing is sent.
+  const [sendWith, setSendWith] = useState<string>();
+  useEffect(() => {
+    if (sendWith === undefined || (uploading && sendWith === keys)) return;
+    setSendWith(undefined);
+    if (sendWith === keys) send();
+  }, [sendWith, keys, uploading]);
   function send() {
     if (!ready) return;
+    if (uploading) return setSendWith(keys);
     const action: Send = { type: "send", text: draft, uploads: uploads.map((upload) => upload.key) };
     if (isTooLarge(action)) {
       return onRefusal("This message is over the limit of 8 MB. Attach the text as a file.");
@@ -101,6 +111,11 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
               <IconButton icon="close" label={`Remove ${name}`} onClick={() => detach(key)} />
             </span>
           ))}
+          {sendWith && (
+            <span class="cs-note" role="status">
+              Sending once attached
+            </span>
+          )}
         </div>
       )}
       <div class="cs-composer-line">

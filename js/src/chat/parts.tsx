@@ -79,14 +79,16 @@ function Group(props: { calls: ToolCall[]; open: boolean; onToggle(open: boolean
   const { live } = useHost();
   const running = live && calls.some((call) => call.status === "running");
   const failures = calls.filter(failed).length;
+  // A failure that a later call of the same tool made good is no cause for alarm.
+  const alarming = [...new Map(calls.map((call) => [call.name, call])).values()].some(failed);
   return (
     <div class="cs-group">
       <Toggle {...props}>
-        {running ? <Spinner /> : <Icon name={failures ? "alert" : "check"} />}
+        {running ? <Spinner /> : <Icon name={alarming ? "alert" : "check"} />}
         <span class="cs-row-title">{counted(calls.length, "tool call")}</span>
         <span class="cs-summary">{[...new Set(calls.map((call) => call.name))].join(", ")}</span>
         {calls.some((call) => call.waits_for_cell) && <span>Waiting for the running cell</span>}
-        {failures > 0 && <span class="cs-fault">{failures} failed</span>}
+        {failures > 0 && <span class={alarming ? "cs-fault" : undefined}>{failures} failed</span>}
       </Toggle>
     </div>
   );

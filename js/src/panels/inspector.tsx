@@ -34,6 +34,7 @@ function Step({ step, number }: { step: StepReport; number: number }) {
   return (
     <div class="cs-step">
       <strong>Step {number}</strong> <span class="cs-note">{facts.filter(Boolean).join(" · ")}</span>
+      <Exchange step={step} />
       <Section title={`Sent: ${counted(step.messages.length, "message")}`}>
         {() => <Json value={step.messages} />}
       </Section>
@@ -45,6 +46,32 @@ function Step({ step, number }: { step: StepReport; number: number }) {
       >
         {() => <Json value={{ text, calls, finish: step.finish ?? null }} />}
       </Section>
+    </div>
+  );
+}
+
+const LONGEST = 400;
+const brief = (text: string) => (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
+
+function wordsOf(content: unknown): string {
+  if (!Array.isArray(content)) return String(content);
+  return content.map((piece) => piece.text ?? `[${piece.type}]`).join("\n");
+}
+
+/** The step at a glance: what was new to the model, and its reply. */
+function Exchange({ step: { messages, text, calls } }: { step: StepReport }) {
+  const news = messages.slice(messages.map(({ role }) => role).lastIndexOf("assistant") + 1);
+  const line = (who: unknown, words: string, style?: string) => [
+    <span class="cs-badge">{String(who)}</span>,
+    <span class={style} dir="auto">
+      {brief(words)}
+    </span>,
+  ];
+  return (
+    <div class="cs-exchange">
+      {news.map(({ role, content }) => line(role, wordsOf(content), "cs-muted"))}
+      {text && line("assistant", text)}
+      {calls.map((call) => line("calls", `${call.name}(${call.arguments})`, "cs-name"))}
     </div>
   );
 }

@@ -13,6 +13,18 @@ interface View {
 const FIRST: View = { page: 0, sort: null, descending: false };
 const count = (number: number) => number.toLocaleString("en-US");
 
+/** A long cell takes one line until it is clicked or tabbed to, so that rows stay low. */
+function Cell({ text }: { text: string | null }) {
+  if (text === null) return <i class="cs-muted">null</i>;
+  if (text.length <= 40 && !text.includes("\n")) return <>{text}</>;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to unfold it
+    <div class="cs-ui-long" title={text} tabIndex={0}>
+      {text}
+    </div>
+  );
+}
+
 export function Table({ node }: { node: TableNode }) {
   const send = useHandler(node.$action);
   const headings = JSON.stringify(node.columns);
@@ -106,11 +118,8 @@ export function Table({ node }: { node: TableNode }) {
             {rows.map((row) => (
               <tr>
                 {row.map((cell, at) => (
-                  <td
-                    data-numeric={node.columns[at]?.numeric}
-                    data-long={(cell?.length ?? 0) > 40 || undefined}
-                  >
-                    {cell ?? <i class="cs-muted">null</i>}
+                  <td data-numeric={node.columns[at]?.numeric}>
+                    <Cell text={cell} />
                   </td>
                 ))}
               </tr>

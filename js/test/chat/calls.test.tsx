@@ -55,3 +55,18 @@ test("a WebMCP call that its agent gives up is cancelled in the kernel", async (
   const [call, cancel] = kernel.actions();
   expect(cancel).toEqual({ type: "abort", name: (call as { key: string }).key });
 });
+
+test.each([
+  ["work", "check"],
+  ["other", "alert"],
+])("a failure followed by a good call of %s folds under %s", async (name, icon) => {
+  await open({ messages: calling({ status: "complete", is_error: true }, { status: "complete", name }) });
+  expect(find(".cs-group [data-icon]").getAttribute("data-icon")).toBe(icon);
+  expect(find(".cs-group").textContent).toContain("1 failed");
+});
+
+test("a sub-agent's clock is not shown while a gate inside it waits", async () => {
+  const messages = calling({ approval: { id: "gate" } });
+  await open({ messages: calling({ kind: "agent", status: "running", timing: { started: 0 }, messages }) });
+  expect(find(".cs-row").textContent).toBe("workWaiting for you");
+});

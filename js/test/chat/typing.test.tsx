@@ -107,3 +107,21 @@ test("a file that is removed while it uploads stops, without a fault", async () 
   expect(kernel.actions().map(({ type }) => type)).toEqual(["upload", "detach"]);
   expect(root.querySelector(".cs-file, [role=alert]")).toBeNull();
 });
+
+test.each([
+  [{}, ["upload", "send"], ""],
+  [{ error: "big.txt is empty." }, ["upload"], "Sum it"],
+])("Enter during an upload sends once the file is taken: %j", async (reply, actions, draft) => {
+  const kernel = await open();
+  const picker = find<HTMLInputElement>("[type=file]");
+  Object.defineProperty(picker, "files", { value: [new File(["x"], "big.txt")] });
+  await settle(() => picker.dispatchEvent(new Event("change")));
+  await vi.waitFor(() => expect(kernel.actions().length).toBe(1));
+  await enter(named("Message"), "Sum it");
+  await press(named("Message"), "Enter");
+  expect(find(".cs-composer [role=status]").textContent).toBe("Sending once attached");
+  await kernel.reply(reply, "upload");
+  await vi.waitFor(() => expect(root.querySelector(".cs-composer [role=status]")).toBeNull());
+  await settle();
+  expect([kernel.actions().map(({ type }) => type), named("Message").value]).toEqual([actions, draft]);
+});

@@ -18,7 +18,7 @@ interface FieldProps {
   onChange: (draft: unknown, path: string) => void;
 }
 
-function titled(key: string): string {
+export function titled(key: string): string {
   const words = key.replaceAll("_", " ").trim() || key;
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
