@@ -103,7 +103,7 @@ def test_the_saved_transcript_is_current_before_and_after_a_reload(lab, page, tu
 
     notebook.send("Go on")
     wait_for(lambda: "First answer" in saved())
-    headings = page.evaluate(f"{PANEL}.content.widgets[0].headings")
+    headings = page.evaluate(f"{PANEL}.content.widgets[0].getHeadings()")
     assert [heading["skip"] for heading in headings] == [True] * turns  # For the table of contents.
 
     notebook.send("Go on")
