@@ -152,12 +152,13 @@ async def heard(observer, event):
             await asyncio.sleep(0.01)
 
 
-async def test_closing_the_chat_cancels_an_ungated_private_call(toolbox):
+@pytest.mark.parametrize("end", ["stop", "close"])
+async def test_stop_and_close_cancel_an_ungated_private_call(toolbox, end):
     ask, observer = await app_of(chat := board(toolbox())), scripted(tools=[toolbox()])
     watching = asyncio.create_task(ask("call", name="watch"))
     await heard(observer, "watching")
     await chat.ask("Next")
     assert not watching.done() and not chat.is_running
-    chat.close()
+    getattr(chat, end)()
     await heard(observer, "watch ended")
     assert (await watching)["result"]["content"][0]["text"] == "The call was cancelled."

@@ -70,6 +70,8 @@ class Session:
         self.sync_turn = asyncio.Lock()
         self.runs: dict[Run, None] = {}
         self.executions: dict[Execution, None] = {}
+        self.unseen: set[asyncio.Task[Any]] = set()
+        """Work that belongs to no run, and that Stop ends too."""
         self.queue: deque[Ticket] = deque()
         self.drawables: dict[str, Drawable] = {}
         self.remembered: dict[Look, Remembered] = {}
@@ -130,6 +132,8 @@ class Session:
         """End everything now. Queued text still joins the thread, unanswered."""
         for ticket in [ticket for ticket in self.queue if not (ticket.text or ticket.files)]:
             self.withdraw(ticket.id)
+        for task in self.unseen:
+            task.cancel()
         self._end_runs()
         self.advance()
         self._end_runs()

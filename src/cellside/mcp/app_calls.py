@@ -25,10 +25,9 @@ class AppCall:
         # Apps poll their private tools. With no gate to show, a row for each would bury the chat.
         unseen = entry.tool.needs_approval is False and not is_visible(entry.listed, "model")
         self.task = asyncio.create_task(self._unseen() if unseen else self._shown())
-        if unseen:  # It belongs to no run, so nothing else would end it.
-            closing = asyncio.create_task(session.until(lambda: session.closed))
-            closing.add_done_callback(lambda _: self.task.cancel())
-            self.task.add_done_callback(lambda _: closing.cancel())
+        if unseen:
+            session.unseen.add(self.task)
+            self.task.add_done_callback(session.unseen.discard)
 
     async def _unseen(self) -> JsonObject:
         tool = self._entry.tool
