@@ -18,7 +18,7 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 def snippets(page):
     return re.findall(
-        r"^```py(?:thon)?\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+        r"^```(?:py|python|jsonc)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
     )
 
 
@@ -34,7 +34,7 @@ def test_snippets_run(page, tmp_path):
     """As cells, but for one that starts by naming a file. That is written first, and script.py is run."""
     cells = []
     for snippet in snippets(page):
-        if not (named := re.match(r"# (\w+\.py)\n", snippet)):
+        if not (named := re.match(r"(?:#|//) (\w+\.(?:py|json))\n", snippet)):
             cells.append(nbformat.v4.new_code_cell(snippet))
             continue
         (tmp_path / named[1]).write_text(snippet, encoding="utf-8")

@@ -257,3 +257,41 @@ def test_a_bad_declaration_says_what_to_change(target, options, message):
 )
 def test_a_servers_default_name(target, name):
     assert repr(mcp_server(target)) == f"<MCP server {name!r}, idle>"
+
+
+SHOP = """
+import os
+from mcp.server.mcpserver import MCPServer
+
+server = MCPServer("shop")
+
+@server.tool()
+def stock(item: str) -> int:
+    return {"tea": %s}[item + os.environ["SHOP_KEY"] * (item != "tea")]
+
+server.run()
+"""
+
+
+async def test_writing_a_server_by_editing_it_and_running_the_cell_again(tmp_path):
+    def declare():
+        options = {"cwd": tmp_path, "env": {"SHOP_KEY": "hunter2"}, "needs_approval": False}
+        return mcp_server([sys.executable, "shop.py"], **options)
+
+    (tmp_path / "shop.py").write_text(SHOP % 1)
+    assert (await scripted(tools=[declare()]).call("stock", {"item": "tea"})).result == 1
+    (tmp_path / "shop.py").write_text(SHOP % 99)
+    chat = scripted(tools=[declare()])
+    assert (await chat.call("stock", {"item": "tea"})).result == 99
+
+    failed = await chat.call("stock", {"item": "coffee"})
+    assert "KeyError: 'coffee[hidden]'" in failed.traceback
+    assert "KeyError" not in failed.model_content
+
+    (tmp_path / "shop.py").write_text(SHOP % "1 2")
+    assert 'shop.py", line 9' in await notice(declare())
+
+
+def test_a_url_without_a_scheme_is_not_taken_for_a_command():
+    with pytest.raises(ValueError, match="Start it with http://"):
+        mcp_server("127.0.0.1:8000/mcp")

@@ -17,6 +17,7 @@ Transport = Literal["stdio", "http", "sse"]
 Protocol = Literal["auto", "legacy"]
 
 _LAUNCHER = re.compile(r"python[\d.]*|py|uvx?|pipx|npx|bunx?|node|deno", re.I)
+_SCRIPT = r"\.(py|[cm]?[jt]s)$"
 _BARE_WORDS = ("-y", "--yes", "-m", "-u", "-q", "run")
 _GENERIC = ("index", "main", "__main__", "cli", "server", "dist", "build", "src", "lib", "bin")
 
@@ -42,6 +43,11 @@ class Address:
             [*self.env, *self.headers, *self.expanded, *in_url(self.url), *in_arguments(self.argv[1:])]
         )
 
+    def script_times(self) -> list[float]:
+        """When each script that the command names was last changed."""
+        scripts = (os.path.join(self.cwd, word) for word in self.argv if re.search(_SCRIPT, word))
+        return [os.path.getmtime(script) for script in scripts if os.path.isfile(script)]
+
     @property
     def name(self) -> str:
         """The host, or the package or script that is run. Never an argument that a flag may own."""
@@ -53,7 +59,7 @@ class Address:
             return program
         path = PurePath(what)
         *folders, last = path.relative_to(path.anchor).parts or [program]
-        words = [*folders, re.sub(r"(?<=.)@.*|\.(py|[cm]?[jt]s)$", "", last)]
+        words = [*folders, re.sub(f"(?<=.)@.*|{_SCRIPT}", "", last)]
         return next((word for word in reversed(words) if word not in _GENERIC), words[-1])
 
 
@@ -104,6 +110,8 @@ def _argv(target: Target) -> tuple[str, ...]:
         raise ValueError("The server's command is empty.")
     if re.match(r"\w+=", argv[0]):
         raise ValueError("The command starts with a variable, but no shell runs it. Put variables in env.")
+    if re.match(r"[\w.-]+:\d+(/|$)", argv[0]):
+        raise ValueError("The server's URL has no scheme. Start it with http:// or https://.")
     if re.search(r"\s-|://", argv[0]) and not os.path.isfile(argv[0]):
         raise ValueError("The command holds its arguments or a URL. Give each argument as its own string.")
     return argv

@@ -8,7 +8,7 @@ from ..engine import turns
 from ..engine.session import Session
 from ..thread.base import JsonObject
 from ..tools.tool import Tool
-from .content import error_result
+from .content import error_result, without_log
 from .pages import is_visible
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ class AppCall:
             return error_result(f"Invalid arguments for {tool.name}: {error}.")
         try:
             async with asyncio.timeout(tool.timeout):
-                return await self._server.call(self._entry.listed["name"], arguments.values, None)
+                raw = await self._server.call(self._entry.listed["name"], arguments.values, None)
+                return without_log(raw)
         except TimeoutError:
             return error_result(f"{tool.name} took over {tool.timeout:g} s, and was interrupted.")
 

@@ -13,6 +13,7 @@ from ..thread.base import JsonObject
 from ..tools import changes
 from ..tools.context import ToolContext
 from .address import Address
+from .content import LOG
 from .faults import NeverSent, ServerFault
 
 if TYPE_CHECKING:
@@ -29,7 +30,11 @@ _links: set["Link"] = set()
 
 
 def connection_to(address: Address) -> "Connection":
-    return engine().call(lambda: _pool.setdefault(address, Connection(address)))
+    def find() -> Connection:
+        (connection := _pool.setdefault(address, Connection(address))).declared()
+        return connection
+
+    return engine().call(find)
 
 
 class Connection:
@@ -43,6 +48,16 @@ class Connection:
         self._holders = 0
         self._hung = False
         self._last_stop = ""
+        self._script_times: list[float] = []
+
+    def declared(self) -> None:
+        """A cell names the server again. It means the code as it is now, and has no use for old news."""
+        if self._link and self._script_times != self.address.script_times():
+            self.close()
+        elif self._last_stop:
+            self._last_stop = ""
+            if self.state == "ready":
+                self._follow()
 
     def acquire(self) -> None:
         self._holders += 1
@@ -89,7 +104,10 @@ class Connection:
 
         async def attempt(link: "Link") -> JsonObject:
             with link.questions.during(context, server) if context else contextlib.nullcontext():
-                return await link.request(lambda c: c.call_tool(tool, args, progress_callback=progress))
+                start = link.wire.written
+                result = await link.request(lambda c: c.call_tool(tool, args, progress_callback=progress))
+            # The SDKs keep an exception's cause out of the result, and log it.
+            return {**result, LOG: await link.wire.log_since(start)} if result.get("isError") else result
 
         result: JsonObject = hide(await self._retrying(patience, attempt))
         return result
@@ -121,6 +139,7 @@ class Connection:
                 self._show("idle")
                 raise ServerFault("was closed.")
             if self._link is None or self._link.fault:
+                self._script_times = self.address.script_times()
                 self._link = link = module.Link(self.address, patience, self._follow)
                 _links.add(link)
                 link.task.add_done_callback(lambda _: _links.discard(link))
@@ -135,7 +154,8 @@ class Connection:
             if link.tools is None:
                 self.tools = []
             else:
-                self._last_stop = f"It was started again, after it {link.fault}"
+                restarted = f"It was started again, after it {link.fault}"
+                self._last_stop = restarted if self.address.argv else "The connection was lost, and is back."
             self._show("failed", link.fault)
         elif link.tools is not None:
             self.tools = link.tools

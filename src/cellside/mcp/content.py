@@ -6,9 +6,11 @@ from typing import Any
 from .. import ui
 from ..thread.base import JsonObject
 from ..thread.history import image_piece, text_piece
-from ..tools.results import ToolResult, cut
+from ..tools.results import ToolResult, TracedResult, cut
 from ..ui.node import Local
 
+LOG = "cellside/stderr"
+"""Our key in an error result, for what the server logged meanwhile. It is for the person alone."""
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _MOST_IMAGES_READ = 4
 
@@ -20,6 +22,8 @@ class Content(ui.Col):
 
 
 def tool_result(raw: JsonObject, *, keep_raw: bool = False) -> ToolResult:
+    log = str(raw.get(LOG, ""))
+    raw = without_log(raw)
     blocks = [_read(block) for block in raw.get("content", ())]
     text = "\n\n".join(block for block in blocks if isinstance(block, str))
     images = [block for block in blocks if not isinstance(block, str)]
@@ -35,7 +39,12 @@ def tool_result(raw: JsonObject, *, keep_raw: bool = False) -> ToolResult:
         words = ("Error: " if is_error else "") + (text or "An image is now shown to the user.")
         for_model = [text_piece(words), *(image_piece(*image) for image in images[:_MOST_IMAGES_READ])]
     artifact = Content(*map(_draw, blocks or [text]), raw=raw) if images or keep_raw else None
-    return ToolResult(value, artifact=artifact, model_content=for_model, is_error=is_error)
+    traceback = f"{cut(text)}\n\nThe server logged:\n{log}" if log else None
+    return TracedResult(value, traceback, artifact=artifact, model_content=for_model, is_error=is_error)
+
+
+def without_log(raw: JsonObject) -> JsonObject:
+    return {key: value for key, value in raw.items() if key != LOG}
 
 
 def error_result(text: str) -> JsonObject:

@@ -41,7 +41,7 @@ class Link:
         self.settled = asyncio.Event()
         """Set while the tools are up to date, and for good once it has ended."""
         self._address, self._patience, self._on_change = address, patience, on_change
-        self._wire = Wire(address, on_change)
+        self.wire = Wire(address, on_change)
         self._client: Client | None = None
         self._phase = "could not start" if address.argv else "could not connect"
         self._stale = asyncio.Event()
@@ -51,7 +51,7 @@ class Link:
 
     @property
     def note(self) -> str:
-        return NOISE if self._wire.noisy else ""
+        return NOISE if self.wire.noisy else ""
 
     def end(self, fault: str) -> None:
         """`fault` goes on from the server's name."""
@@ -74,9 +74,9 @@ class Link:
         try:
             return _as_json(await send(self._client))
         except Exception as error:
-            if not (isinstance(error, ConnectionClosedError) or self._wire.session_refused):
+            if not (isinstance(error, ConnectionClosedError) or self.wire.session_refused):
                 raise ServerFault(f"failed: {self._refusal(error)}") from None
-            self.end(f"stopped: {await self._wire.explain(error)}")
+            self.end(f"stopped: {await self.wire.explain(error)}")
             if isinstance(error, SessionNotFoundError) or isinstance(error.__cause__, httpx2.ConnectError):
                 raise NeverSent(self.fault) from None
             raise ServerFault(f"{self.fault}\nThe call may have run, so it was not repeated.") from None
@@ -89,7 +89,7 @@ class Link:
 
     async def _own(self) -> None:
         client = Client(
-            self._wire.open(),
+            self.wire.open(),
             client_info=types.Implementation(name="cellside", version=_VERSION),
             mode=self._address.protocol,
             extensions=[advertise("io.modelcontextprotocol/ui", {"mimeTypes": [APP_TYPE]})],
@@ -114,10 +114,10 @@ class Link:
                     timer.cancel()
                     self._phase = "stopped"
                     tasks.start_soon(self._follow, client)
-                    await self._wire.ended.wait()
-                    self.end(f"stopped: {await self._wire.explain(None)}")
+                    await self.wire.ended.wait()
+                    self.end(f"stopped: {await self.wire.explain(None)}")
         except Exception as error:
-            self.end(f"{self._phase}: {await self._wire.explain(error)}")
+            self.end(f"{self._phase}: {await self.wire.explain(error)}")
         finally:
             timer.cancel()
             self.end("was closed.")
@@ -126,7 +126,7 @@ class Link:
         self.timed_out = True
         self.end(
             f"{self._phase}: it gave no answer in {self._patience:g} s. If it is only slow, raise "
-            f"start_timeout.{self._wire.last_words()}"
+            f"start_timeout.{self.wire.last_words()}"
         )
 
     async def _list(self, client: Client) -> None:

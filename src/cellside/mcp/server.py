@@ -19,7 +19,7 @@ from .address import Address, Protocol, Target, Transport, address_of
 from .apps import draw_app
 from .catalog import Choices, ServerOptions, ServerParameters, hints_of, portable_names
 from .connection import INSTALL, connection_to
-from .content import error_result, tool_result
+from .content import error_result, tool_result, without_log
 from .faults import ServerFault
 from .pages import is_visible, page_uri
 
@@ -157,7 +157,7 @@ class Server(ToolSource):
         async def body(_cellside_context: ToolContext, **args: Any) -> ToolResult:
             raw = await self.call(name, args, _cellside_context)
             if on_result:
-                on_result(raw)
+                on_result(without_log(raw))
             return tool_result(raw, keep_raw=keep_raw)
 
         return Function(body)

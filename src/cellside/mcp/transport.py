@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import errno
+import inspect
 import os
 import re
 import threading
@@ -23,10 +24,15 @@ LARGEST_EVENT = 64 << 20
 """Bytes in one message over HTTP. The SDK's 1 MiB is less than many apps' pages."""
 NOISE = "It writes text that is not MCP to its output, which is skipped. It should log to stderr."
 
-_KEPT_BYTES = 16_384
+_KEPT_BYTES = 65_536
+_LAG = 0.05
+"""Seconds for which stderr, which has a reader of its own, may be behind a result."""
 _SHOWN_LINES = 4
 _SHOWN_CHARACTERS = 600
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[a-zA-Z]")
+_WIDE = {"COLUMNS": "500"}
+"""The Python SDK logs through rich, which would break lines, and secrets with them, at 80 columns."""
+_PADDING = re.compile(r" {60,}")
 _FRAME = re.compile(r"\s+(at |File |[~^]+$)|Node\.js v|Traceback |\W*$")
 _STATUS_ADVICE = {
     401: "Check its headers. Signing in with OAuth is not supported.",
@@ -45,6 +51,8 @@ class Wire:
         self.noisy = False
         self.session_refused = False
         """Whether an HTTP server has turned down our session, as it does after a restart."""
+        self.written = 0
+        """Bytes of stderr so far."""
         self._on_noise = on_noise
         self._status = 200
         self._stderr = b""
@@ -100,12 +108,22 @@ class Wire:
         await asyncio.to_thread(self._reader.join, 0.5)
         return f"its process ended.{self.last_words()}"
 
+    async def log_since(self, start: int) -> str:
+        if self._reader is not None:
+            await asyncio.sleep(_LAG)
+        return inspect.cleandoc(_PADDING.sub(" ", self._stderr_since(start))).rstrip()
+
+    def _stderr_since(self, start: int) -> str:
+        kept = self._stderr
+        # Whole lines only, since half a secret would not be recognised.
+        begin = kept.rfind(b"\n", 0, max(0, len(kept) - (self.written - start))) + 1
+        kept = kept.partition(b"\n")[2] if len(kept) == _KEPT_BYTES and not begin else kept[begin:]
+        return self.address.secrets.from_error(_COLOURS.sub("", kept.decode(errors="replace")))
+
     def last_words(self) -> str:
-        text = _COLOURS.sub("", self._stderr.decode(errors="replace"))
-        # Where the start was dropped, the first line may hold half a secret.
-        text = text.partition("\n")[2] if len(self._stderr) == _KEPT_BYTES else text
-        lines = self.address.secrets.from_error(text).splitlines()
-        lines = [line.strip() for line in lines if not _FRAME.match(line)]
+        lines = self._stderr_since(0).splitlines()
+        place = [line for line in lines if line.startswith('  File "')][-1:]
+        lines = [line.strip() for line in lines if not _FRAME.match(line) or line in place]
         shown = "\n".join(lines[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
         return (f" {NOISE}" if self.noisy else "") + (f" It last wrote:\n{shown}" if shown else "")
 
@@ -120,7 +138,7 @@ class Wire:
             # Windows would look for a relative path from the kernel's folder.
             command = os.path.normpath(os.path.join(self.address.cwd, command))
         server = StdioServerParameters(
-            command=command, args=args, env=dict(self.address.env), cwd=self.address.cwd
+            command=command, args=args, env=_WIDE | dict(self.address.env), cwd=self.address.cwd
         )
         with os.fdopen(theirs, "w") as log:
             return await stack.enter_async_context(stdio.stdio_client(server, errlog=log))
@@ -128,6 +146,7 @@ class Wire:
     def _drain(self, pipe: int) -> None:
         while chunk := os.read(pipe, 65_536):
             self._stderr = (self._stderr + chunk)[-_KEPT_BYTES:]
+            self.written += len(chunk)
         os.close(pipe)
 
     def _http(self) -> httpx2.AsyncClient:

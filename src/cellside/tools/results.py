@@ -42,6 +42,13 @@ class ToolResult:
 
 
 @dataclass(frozen=True)
+class TracedResult(ToolResult):
+    """With what only the person reads of a failure elsewhere."""
+
+    traceback: str | None = None
+
+
+@dataclass(frozen=True)
 class Captured:
     """What a tool printed and drew."""
 
@@ -80,6 +87,8 @@ def success(
     result = returned if isinstance(returned, ToolResult) else ToolResult(returned)
     reading = read(result.value)
     fields = _fields(result, preview=cut(reading.text), stored=reading.stored)
+    if isinstance(result, TracedResult):
+        fields["traceback"] = result.traceback
     chosen = result.model_content
     if chosen is None and converter and not result.is_error:
         try:
