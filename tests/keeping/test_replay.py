@@ -58,3 +58,28 @@ def test_a_file_with_nothing_to_replay_is_refused(path):
     opened(path=path)
     with pytest.raises(ValueError, match="holds no answer to replay"):
         ScriptedModel.from_thread(path)
+
+
+async def test_a_student_is_given_the_questions_and_can_regenerate_or_start_again(path):
+    teacher = scripted("One", "Two", "Three", path=path)
+    for question in ("a", "b", "c"):
+        await teacher.ask(question)
+    chat = opened(ScriptedModel.from_thread(path))
+    assert chat.widget.describe()["view"]["model"]["questions"] == ["a", "b", "c"]
+    await chat.ask("a")
+    chat.regenerate()
+    await chat.wait()
+    await chat.ask("b")
+    assert texts(chat) == ["a", "One", "b", "Two"]
+    chat.clear()
+    assert (await chat.ask("a")).text == "One"
+
+
+async def test_a_script_that_has_run_out_repeats_for_a_regeneration_or_a_new_chat():
+    chat = opened(model := ScriptedModel(["One", "Two"]))
+    await chat.ask("a")
+    await chat.ask("b")
+    chat.regenerate()
+    await chat.wait()
+    assert texts(chat) == ["a", "One", "b", "Two"]
+    assert (await opened(model).ask("a")).text == "One"

@@ -9,6 +9,7 @@ import { ToolsPanel } from "../panels/tools";
 import { useWebMcp } from "../webmcp";
 import { Announcer } from "./announcer";
 import { Composer, type ComposerHandle } from "./composer";
+import { Cue } from "./cue";
 import { Empty } from "./empty";
 import { Header } from "./header";
 import { keepKeys } from "./keys";
@@ -98,6 +99,7 @@ export function Chat({ connection }: { connection: Connection }) {
                 refusal={refusal}
                 onRefusal={setRefusal}
               />
+              <Cue view={view} />
               <Composer handle={composer} running={running} onRefusal={setRefusal} />
             </div>
             {panel?.name === "models" && <ModelPanel current={view.model?.name} close={close} />}

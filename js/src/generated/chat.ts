@@ -231,6 +231,7 @@ export interface Queued {
 export interface ModelInfo {
   name: string;
   label?: string;
+  questions?: string[];
 }
 /**
  * Tokens, and cost in US dollars. The cost is None if any of the tokens has an unknown price.

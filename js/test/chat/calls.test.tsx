@@ -70,3 +70,12 @@ test("a sub-agent's clock is not shown while a gate inside it waits", async () =
   await open({ messages: calling({ kind: "agent", status: "running", timing: { started: 0 }, messages }) });
   expect(find(".cs-row").textContent).toBe("workWaiting for you");
 });
+
+test("a recording offers its next question, until there is none", async () => {
+  const model = { name: "script", questions: ["First?", "Second?"] };
+  const kernel = await open({ model, messages: [said("a", "Hi"), said("b", "Hello", "assistant")] });
+  await click("Second?");
+  expect(kernel.actions()).toEqual([{ type: "send", text: "Second?" }]);
+  await kernel.update({ messages: [said("a", "Hi"), said("c", "Second?")] });
+  expect(root.querySelector(".cs-cue")).toBeNull();
+});

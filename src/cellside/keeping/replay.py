@@ -12,14 +12,15 @@ from ..thread.tree import Thread
 _CUT_SHORT = "(The saved answer stops here.)"
 
 
-def turns_in(path: str | os.PathLike[str]) -> list[list[TurnItem]]:
+def recording_in(path: str | os.PathLike[str]) -> tuple[list[list[TurnItem]], tuple[str, ...]]:
+    """The model's turns, and the person's messages."""
     saved = read_thread(path)
     # After clear() nothing is shown, and the conversation that was meant is the last one.
     branch = Thread(saved.messages.values(), saved.head or next(reversed(saved.messages), None)).branch
     turns = [turn for m in branch if m.role == "assistant" and not m.by_hand for _, turn in _turns(m)]
     if not turns:
         raise ThreadFileError(f"{path} holds no answer to replay. Chat with Chat(path=...) first.")
-    return turns
+    return turns, tuple(message.text for message in branch if message.role == "user")
 
 
 def _turns(message: Message) -> Iterator[tuple[float, list[TurnItem]]]:

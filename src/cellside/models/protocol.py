@@ -139,6 +139,8 @@ class Model(ABC):
     """Shown in the chat's header."""
     label: str = ""
     """A word beside the name, such as "scripted" or "local"."""
+    questions: tuple[str, ...] = ()
+    """What a recording was asked, in order. The view offers the next one."""
 
     @abstractmethod
     def stream(self, request: Request) -> AsyncGenerator[Event | str, None]:

@@ -39,19 +39,25 @@ class ScriptedModel(Model):
         self.requests: list[Request] = []
         """Every request so far, oldest first."""
         self._played = 0
+        self._turn_at: dict[tuple[int, int], int] = {}
+        """The turn that first answered at each point of the conversation."""
 
     @classmethod
     def from_thread(cls, path: str | os.PathLike[str], *, delay: float = 0.0) -> Self:
         """Replays what the model wrote on a saved thread's shown branch. The tools run for real."""
-        from ..keeping.replay import turns_in
+        from ..keeping.replay import recording_in
 
-        return cls(turns_in(path), delay=delay)
+        turns, questions = recording_in(path)
+        model = cls(turns, delay=delay)
+        model.questions = questions
+        return model
 
     def __repr__(self) -> str:
         return f"<ScriptedModel, {self._played} of {len(self._turns)} turns played>"
 
     async def stream(self, request: Request) -> AsyncGenerator[Event | str, None]:
         self.requests.append(request)
+        self._rewind_for(request)
         if self._played == len(self._turns):
             raise ModelError(
                 f"The script has no turn left (it had {len(self._turns)}). Add one to ScriptedModel([...]): "
@@ -63,6 +69,22 @@ class ScriptedModel(Model):
         for event in turn:
             yield event
             await asyncio.sleep(self.delay)
+
+    def _rewind_for(self, request: Request) -> None:
+        """Regenerating and starting again repeat a recording, and a script that has run out."""
+        if _asker(request) == _asker(
+            self.requests[0]
+        ):  # Not a sub-agent, which starts afresh with each call.
+            roles = [message["role"] for message in request.messages]
+            point = roles.count("user"), roles.count("assistant")
+            if self.questions or self._played == len(self._turns):
+                self._played = self._turn_at.get(point, self._played)
+            self._turn_at.setdefault(point, self._played)
+
+
+def _asker(request: Request) -> tuple[object, ...]:
+    system = [message["content"] for message in request.messages[:1] if message["role"] == "system"]
+    return system, [spec.get("function", {}).get("name") for spec in request.tools]
 
 
 def _compile(turn: Turn, number: int) -> list[Event]:

@@ -24,6 +24,7 @@ class ToolInfo(Record):
 class ModelInfo(Record):
     name: str
     label: str = ""
+    questions: tuple[str, ...] = ()
 
 
 class Queued(Record):
@@ -87,7 +88,7 @@ class Viewer:
             running=session.published.is_running,
             forks=session.thread.forks,
             queued=tuple(Queued(id=ticket.id, label=ticket.label) for ticket in session.queue),
-            model=model and ModelInfo(name=model.name, label=model.label),
+            model=model and ModelInfo(name=model.name, label=model.label, questions=model.questions),
             usage=session.usage if session.usage.total_tokens else None,
             tools=self._tool_infos(),
             sources=tuple(source.status() for source in session.sources),
