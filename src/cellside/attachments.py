@@ -68,7 +68,7 @@ def from_bytes(name: str, data: bytes) -> FilePart:
         raise ValueError(f"{name} is damaged, or is not the kind of file that its name says.")
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding=json.detect_encoding(data)).read()
-        if "\0" in text:
+        if re.search("[\0-\6]", text):
             raise UnicodeError
     except UnicodeError:
         raise ValueError(

@@ -7,11 +7,24 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.jupyter import jupyter_server, launch_chromium
-from tests.support.lab import Notebook
+from tests.support.lab import PANEL, Notebook
 
 expect.set_options(timeout=30_000)
 
 OLDER_KERNELS = {"6.31": "ipykernel==6.31.*", "7.3": "ipykernel==7.3.*"}
+
+# Before 7.4, ipykernel 7 now and then leaves a request unread until another client connects:
+# https://github.com/ipython/ipykernel/issues/1554
+WAKE_WHEN_SILENT = f"""() => {{
+    const {{ kernel }} = {PANEL}.sessionContext.session;
+    let timer;
+    const wait = () => {{
+        clearInterval(timer);
+        timer = setInterval(() => kernel.clone(), 20_000);
+    }};
+    kernel.iopubMessage.connect(wait);
+    wait();
+}}"""
 
 
 def pytest_collection_modifyitems(items):
@@ -51,6 +64,8 @@ def page(context):
 def lab(page, server):
     def open_notebook(*cells, kernel="python3", run=True):
         notebook = Notebook.of(page, server, cells, kernel)
+        if kernel == "ipykernel-7.3":
+            page.evaluate(WAKE_WHEN_SILENT)
         if run:
             notebook.run(0)
         return notebook

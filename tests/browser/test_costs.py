@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from bench.kernel import texts
 from bench.rig.meter import PROBE
+from bench.shapes import NOTE_TRANSCRIPT, await_transcript
 from cellside.notebook.widget import static_file
 
 SETUP = """
@@ -47,10 +48,13 @@ def test_a_long_thread_is_sent_once_drawn_in_part_and_not_sent_again_with_a_repl
         """
     )
     start, _ = traffic(lab)
+    lab.page.evaluate(NOTE_TRANSCRIPT, texts.HISTORY_END)
     lab.run(1)
     expect(lab.log).to_contain_text(texts.HISTORY_END)
     expect(lab.log.locator(".cs-hl-keyword").last).to_be_attached()
     # The copy for the saved notebook follows the live view, once.
+    await_transcript(lab)
+    lab.save()
     expect(lab.page.locator(".cellside-transcript", has_text=texts.HISTORY_END)).to_be_attached()
     copy = len(json.dumps(lab.outputs(1)))
     assert copy < 1_000_000

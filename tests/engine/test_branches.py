@@ -142,14 +142,15 @@ async def test_the_inspector_reports_exactly_what_each_step_sent():
     assert (reports[0].text, reports[0].usage.input_tokens, reports[0].finish) == ("Hm", 9, "stop")
 
 
-async def test_an_attachment_that_overflows_is_named_and_does_not_block_the_chat(tmp_path):
+@pytest.mark.parametrize("earlier", [0, 8])
+async def test_an_attachment_that_overflows_is_named_and_does_not_block_the_chat(tmp_path, earlier):
     async def model(request):
         if len(str(request.messages)) > 10_000:
             raise ModelError("Too long.", "context")
         yield "Fits"
 
     (path := tmp_path / "orders.csv").write_text("1,2\n" * 10_000)
-    chat = opened(model)
+    chat = opened(model, messages=history(earlier))
     with pytest.raises(ModelError, match=r"orders\.csv has 39,999 characters"):
         await chat.ask("Sum it", attachments=[path])
     assert (await chat.ask("Just say hi")).text == "Fits"

@@ -83,3 +83,15 @@ async def test_a_script_that_has_run_out_repeats_for_a_regeneration_or_a_new_cha
     await chat.wait()
     assert texts(chat) == ["a", "One", "b", "Two"]
     assert (await opened(model).ask("a")).text == "One"
+
+
+async def test_a_replay_stays_in_step_after_a_stop_and_a_new_tool(path):
+    teacher = scripted(use("f"), "One", "Two", tools=[tool(lambda: 1, name="f")], path=path)
+    await teacher.ask("a")
+    await teacher.ask("b")
+    chat = opened(ScriptedModel.from_thread(path), tools=[tool(lambda: 1, name="f", needs_approval=True)])
+    chat.send("a")
+    await chat.wait()
+    chat.stop()
+    chat.tools.add(tool(lambda: 2, name="g"))
+    assert (await chat.ask("b")).text == "Two"

@@ -5,6 +5,7 @@ import gc
 import http.server
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -287,6 +288,9 @@ async def test_writing_a_server_by_editing_it_and_running_the_cell_again(tmp_pat
     failed = await chat.call("stock", {"item": "coffee"})
     assert "KeyError: 'coffee[hidden]'" in failed.traceback
     assert "KeyError" not in failed.model_content
+    # The server's log wraps long lines, and must not part a secret from its hiding.
+    for length in range(425, 460, 5):
+        assert not re.search("hunt|ter2", (await chat.call("stock", {"item": "x" * length})).traceback)
 
     (tmp_path / "shop.py").write_text(SHOP % "1 2")
     assert 'shop.py", line 9' in await notice(declare())

@@ -2,6 +2,7 @@ import asyncio
 import logging
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextvars import Context
 from multiprocessing import get_context
 
 import pytest
@@ -32,20 +33,22 @@ async def test_prints_and_logs_land_in_the_card_and_reach_the_model(capsys):
     assert tuple(capsys.readouterr()) == ("outside\n", "")
 
 
-async def test_a_thread_prints_into_the_card_for_as_long_as_the_tool_that_started_it_runs(capsys):
+async def test_only_a_tools_own_jobs_in_a_thread_pool_print_into_its_card(capsys):
     with ThreadPoolExecutor(1) as pool:
 
         def fan_out():
-            pool.submit(print, "during").result()
+            pool.submit(print, "own").result()
+            Context().run(pool.submit, print, "a cell's").result()
 
         call = await run_one(fan_out)
-        pool.submit(print, "after").result()
-    assert (printed(call), capsys.readouterr().out) == ("during\n", "after\n")
+    assert (printed(call), capsys.readouterr().out) == ("own\n", "a cell's\n")
 
 
 async def test_what_a_process_pool_prints_comes_with_the_result_or_the_error():
     def noisy(fail: bool):
-        print("working")
+        logging.basicConfig(format="%(message)s")
+        logging.warning("working")
+        assert sys.stdout.fileno() == 1
         return 1 / (not fail)
 
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:

@@ -203,14 +203,22 @@ def kinds(nodes):
 
 
 @pytest.mark.parametrize(
-    "pack", [lambda fig, ax: (fig, ax), lambda fig, ax: (fig, "Done"), lambda fig, ax: {"n": 1, "plot": ax}]
+    "pack",
+    [
+        lambda fig, ax: (fig, ax),
+        lambda fig, ax: (fig, "Done"),
+        lambda fig, ax: {"n": 1, "plot": ax},
+        lambda fig, ax: {"plots": [fig]},
+        lambda fig, ax: [{"plot": fig}],
+        lambda fig, ax: {"inner": {"plot": fig}},
+    ],
 )
 async def test_a_figure_among_other_values_is_shown_and_read_once(pack):
     def plot():
         return pack(*pyplot.subplots())
 
     call = await run_one(plot)
-    assert kinds([*call.output.values(), *call.card.nodes]).count("Display") == 1
+    assert kinds([*call.output.values(), *(call.card.nodes if call.card else ())]).count("Display") == 1
     assert [piece["type"] for piece in call.model_content] == ["text", "image_url"]
 
 

@@ -57,14 +57,16 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
   const hasContent = Boolean(draft.trim() || uploads.length);
   const ready = live && hasContent;
   const uploading = uploads.some((upload) => upload.pending);
-  const keys = uploads.map(({ key }) => key).join();
+  const keys = uploads.map(({ key }) => key);
   // Send was pressed while these files were on their way. If one is refused or removed, nothing is sent.
-  const [sendWith, setSendWith] = useState<string>();
+  const [sendWith, setSendWith] = useState<string[]>();
   useEffect(() => {
-    if (sendWith === undefined || (uploading && sendWith === keys)) return;
+    if (!sendWith) return;
+    const intact = sendWith.every((key) => keys.includes(key));
+    if (intact && uploading) return keys.length > sendWith.length ? setSendWith(keys) : undefined;
     setSendWith(undefined);
-    if (sendWith === keys) send();
-  }, [sendWith, keys, uploading]);
+    if (intact) send();
+  }, [sendWith, uploads]);
   function send() {
     if (!ready) return;
     if (uploading) return setSendWith(keys);

@@ -65,9 +65,9 @@ class Body:
                 shown = (
                     [returned.value, returned.artifact]
                     if isinstance(returned, results.ToolResult)
-                    else returned
+                    else [returned]
                 )
-                outcome = Outcome(returned, captured=capture.finish(shown))
+                outcome = Outcome(returned, captured=capture.finish(*shown))
         if not execution.closed and self._was_interrupted(outcome.error):
             engine().call(execution.session.stop)
         return outcome

@@ -19,8 +19,8 @@ class Capture(Protocol):
     def step(self, function: Callable[[], T]) -> T:
         """Run a stretch of that code, with pyplot's figures kept apart from everyone else's."""
 
-    def finish(self, result: object = None) -> Captured:
-        """Show the figures still open, but for the one that `result` stands for."""
+    def finish(self, *results: object) -> Captured:
+        """Show the figures still open, but for those that `results` stand for."""
 
 
 class Canvas(Protocol):

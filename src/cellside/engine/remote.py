@@ -11,8 +11,11 @@ import cloudpickle
 
 from ..thread.base import new_id
 from ..tools.results import RemoteError
+from . import abroad
 from .body import Outcome
 from .canvas import Canvas
+
+cloudpickle.register_pickle_by_value(abroad)
 
 
 class _Parcel:
@@ -29,47 +32,6 @@ class _Parcel:
 
 
 def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
-    on_dask = type(executor).__module__.startswith("distributed.")
-
-    # Nested, so that it travels by value. The tool is unpickled inside it, where failing breaks no pool.
-    def run(payload: bytes, ticket: str) -> bytes:
-        import asyncio
-        import contextlib
-        import inspect
-        import io
-        import pickle
-        import threading
-        import traceback
-
-        import cloudpickle
-
-        if on_dask:
-            from distributed import Event
-
-            # Dask runs a task again when its worker dies, but a call executes at most once.
-            started: Any = Event(ticket)  # type: ignore[no-untyped-call]
-            if started.is_set():
-                raise RuntimeError(
-                    "The worker died while it ran this tool. Some of its work may have been done."
-                )
-            started.set()
-        printed = io.StringIO()
-        try:
-            with contextlib.ExitStack() as stack:
-                # Elsewhere, as in Dask, other tasks share the streams.
-                if threading.current_thread() is threading.main_thread():
-                    stack.enter_context(contextlib.redirect_stdout(printed))
-                    stack.enter_context(contextlib.redirect_stderr(printed))
-                value = pickle.loads(payload)()
-                value = asyncio.run(value) if inspect.iscoroutine(value) else value
-            return bytes(cloudpickle.dumps((value, None, printed.getvalue())))
-        except BaseException as error:
-            # Sent as a result: an exception that the other side can't rebuild would break a whole pool.
-            summary = "".join(traceback.format_exception_only(error)).strip()
-            frames = error.__traceback__ and error.__traceback__.tb_next
-            lines = traceback.format_exception(type(error), error, frames)
-            return pickle.dumps((None, (summary, "".join(lines)), printed.getvalue()))
-
     try:
         payload = cloudpickle.dumps(call)
     except Exception as error:
@@ -77,7 +39,8 @@ def pack(call: Callable[[], Any], executor: Executor) -> Callable[[], bytes]:
             f"The tool can't be sent to another process: {error}. Try executor='thread'."
         ) from None
     # The ticket also keeps Dask from answering with an earlier call's result.
-    return _Parcel(functools.partial(run, payload, f"cellside-{new_id()}"))
+    on_dask = type(executor).__module__.startswith("distributed.")
+    return _Parcel(functools.partial(abroad.run, payload, f"cellside-{new_id()}" if on_dask else None))
 
 
 async def run_packed(parcel: Callable[[], bytes], executor: Executor, canvas: Canvas) -> Outcome:

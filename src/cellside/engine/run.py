@@ -230,8 +230,9 @@ class Run:
         self.update(steps=(*self.message.steps, step), omitted=omitted)
         self._reader = reader = StepReader(self, tools)
         try:
+            specs = copy.deepcopy([*step.tools])
             await reader.read(
-                agent.model.stream(Request(history.messages, copy.deepcopy([*step.tools]), history.replay))
+                agent.model.stream(Request(history.messages, specs, history.replay, bool(self.parent)))
             )
         except ModelError as error:
             if error.kind == "context" and not self.parent:

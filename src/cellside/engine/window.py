@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..thread.history import Historian, count_turns
+from ..thread.history import Historian, count_turns, to_history, without_turns
 from ..thread.messages import Message
-
-_LONG = 32_000
 
 
 class Window:
@@ -18,24 +16,23 @@ class Window:
         return self._omitted and max(0, min(self._omitted, count_turns(branch) - 1))
 
     def shrink(self, branch: Sequence[Message]) -> str:
-        """Leave out half of what was sent, and say so."""
-        return _long_attachments(branch) + self._halve(branch)
-
-    def _halve(self, branch: Sequence[Message]) -> str:
-        omitted = self.omitted(branch)
-        if (sent := count_turns(branch) - omitted) <= 1:
-            self._omitted = omitted + sent
-            return "The next message leaves this turn out of what is sent."
-        self._omitted = omitted + sent // 2
+        """Leave out half of what was sent, or all up to an attachment that is most of it, and say so."""
+        omitted, count = self.omitted(branch), count_turns(branch)
+        turn, advice = _heaviest(list(without_turns(branch, omitted)))
+        self._omitted = omitted + (turn or max(1, (count - omitted) // 2))
+        if self._omitted >= count:
+            before = " and all before it" if count - omitted > 1 else ""
+            return f"{advice}The next message leaves this turn{before} out of what is sent."
         turns = "turn" if self._omitted == 1 else f"{self._omitted} turns"
-        return f"Retry leaves the oldest {turns} out of what is sent. Nothing leaves the thread."
+        return f"{advice}Retry leaves the oldest {turns} out of what is sent. Nothing leaves the thread."
 
 
-def _long_attachments(branch: Sequence[Message]) -> str:
-    newest = next((message.parts for message in reversed(branch) if message.role == "user"), ())
-    texts = [part for part in newest if part.type == "file" and part.media_type.startswith("text/")]
-    long = [
-        f"{file.name} has {len(file.content):,} characters" for file in texts if len(file.content) > _LONG
-    ]
-    fix = "Load it in a cell instead, and give the model a tool that reads it."
-    return f"{'; '.join(long)}. {fix} " if long else ""
+def _heaviest(sent: Sequence[Message]) -> tuple[int, str]:
+    """The turn, from 1, of a text attachment that outweighs the rest, and what to do about it. Else 0."""
+    total = len(str(to_history(sent).messages))
+    for turn, message in enumerate((message for message in sent if message.role == "user"), 1):
+        for file in message.parts:
+            if file.type == "file" and file.media_type.startswith("text/") and len(file.content) > total / 2:
+                fix = "Load it in a cell instead, and give the model a tool that reads it."
+                return turn, f"{file.name} has {len(file.content):,} characters. {fix} "
+    return 0, ""

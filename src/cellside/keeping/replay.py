@@ -12,15 +12,21 @@ from ..thread.tree import Thread
 _CUT_SHORT = "(The saved answer stops here.)"
 
 
-def recording_in(path: str | os.PathLike[str]) -> tuple[list[list[TurnItem]], tuple[str, ...]]:
-    """The model's turns, and the person's messages."""
+def recording_in(path: str | os.PathLike[str]) -> tuple[list[list[TurnItem]], list[tuple[str, int]]]:
+    """The model's turns, and the person's messages, each with the turn that follows it."""
     saved = read_thread(path)
     # After clear() nothing is shown, and the conversation that was meant is the last one.
     branch = Thread(saved.messages.values(), saved.head or next(reversed(saved.messages), None)).branch
-    turns = [turn for m in branch if m.role == "assistant" and not m.by_hand for _, turn in _turns(m)]
+    turns: list[list[TurnItem]] = []
+    questions = []
+    for message in branch:
+        if message.role == "user":
+            questions.append((message.text, len(turns)))
+        elif message.role == "assistant" and not message.by_hand:
+            turns += (turn for _, turn in _turns(message))
     if not turns:
         raise ThreadFileError(f"{path} holds no answer to replay. Chat with Chat(path=...) first.")
-    return turns, tuple(message.text for message in branch if message.role == "user")
+    return turns, questions
 
 
 def _turns(message: Message) -> Iterator[tuple[float, list[TurnItem]]]:

@@ -49,12 +49,13 @@ class Connection:
         self._hung = False
         self._last_stop = ""
         self._script_times: list[float] = []
+        self._outdated = False
+        self._calls_begun = self._calls_ended = 0
 
     def declared(self) -> None:
         """A cell names the server again. It means the code as it is now, and has no use for old news."""
-        if self._link and self._script_times != self.address.script_times():
-            self.close()
-        elif self._last_stop:
+        self._outdated = self._script_times != self.address.script_times()
+        if self._last_stop:
             self._last_stop = ""
             if self.state == "ready":
                 self._follow()
@@ -103,11 +104,17 @@ class Connection:
                 context.progress(progress, total, hide(message or ""))
 
         async def attempt(link: "Link") -> JsonObject:
-            with link.questions.during(context, server) if context else contextlib.nullcontext():
-                start = link.wire.written
-                result = await link.request(lambda c: c.call_tool(tool, args, progress_callback=progress))
-            # The SDKs keep an exception's cause out of the result, and log it.
-            return {**result, LOG: await link.wire.log_since(start)} if result.get("isError") else result
+            start, ended = link.wire.written, self._calls_ended
+            self._calls_begun += 1
+            try:
+                with link.questions.during(context, server) if context else contextlib.nullcontext():
+                    result = await link.request(lambda c: c.call_tool(tool, args, progress_callback=progress))
+                # The SDKs keep an exception's cause out of the result, and log it.
+                log = await link.wire.log_since(start) if result.get("isError") else ""
+                # Beside another call, the log could be another chat's.
+                return {**result, LOG: log} if log and self._calls_begun == ended + 1 else result
+            finally:
+                self._calls_ended += 1
 
         result: JsonObject = hide(await self._retrying(patience, attempt))
         return result
@@ -121,6 +128,9 @@ class Connection:
             return await attempt(await self.open(patience))
 
     async def _start(self, patience: float) -> "Link":
+        if self._outdated and self._calls_begun == self._calls_ended:  # Only Stop may break into a call.
+            self._outdated = False
+            self.close()
         if self._link is None or self._link.fault:
             if self.state != "failed":  # A failure's notice stays until there is better news.
                 self._show("connecting")
@@ -139,7 +149,7 @@ class Connection:
                 self._show("idle")
                 raise ServerFault("was closed.")
             if self._link is None or self._link.fault:
-                self._script_times = self.address.script_times()
+                self._script_times, self._outdated = self.address.script_times(), False
                 self._link = link = module.Link(self.address, patience, self._follow)
                 _links.add(link)
                 link.task.add_done_callback(lambda _: _links.discard(link))

@@ -31,7 +31,9 @@ _SHOWN_LINES = 4
 _SHOWN_CHARACTERS = 600
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[a-zA-Z]")
 _WIDE = {"COLUMNS": "500"}
-"""The Python SDK logs through rich, which would break lines, and secrets with them, at 80 columns."""
+"""The Python SDK logs through rich, which would break lines at 80 columns."""
+_WRAP = re.compile(r"(?<! )(?: +\S+\.py:\d+)? *\r?\n *")
+"""Where rich may have broken a line, with the source that it names beside the first."""
 _PADDING = re.compile(r" {60,}")
 _FRAME = re.compile(r"\s+(at |File |[~^]+$)|Node\.js v|Traceback |\W*$")
 _STATUS_ADVICE = {
@@ -118,7 +120,10 @@ class Wire:
         # Whole lines only, since half a secret would not be recognised.
         begin = kept.rfind(b"\n", 0, max(0, len(kept) - (self.written - start))) + 1
         kept = kept.partition(b"\n")[2] if len(kept) == _KEPT_BYTES and not begin else kept[begin:]
-        return self.address.secrets.from_error(_COLOURS.sub("", kept.decode(errors="replace")))
+        hide = self.address.secrets.from_error
+        text = hide(_COLOURS.sub("", kept.decode(errors="replace")))
+        unwrapped = _WRAP.sub("", text)
+        return text if hide(unwrapped) == unwrapped else hide(unwrapped)
 
     def last_words(self) -> str:
         lines = self._stderr_since(0).splitlines()

@@ -19,6 +19,8 @@ class Request:
     """Function tools in OpenAI form, sorted by name, then provider tools as the user wrote them."""
     replay: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
     """The `Replay.state` of each earlier step, by the index of its assistant message."""
+    nested: bool = False
+    """Whether a sub-agent asks."""
 
 
 @dataclass(frozen=True, slots=True)

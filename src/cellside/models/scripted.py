@@ -39,8 +39,8 @@ class ScriptedModel(Model):
         self.requests: list[Request] = []
         """Every request so far, oldest first."""
         self._played = 0
-        self._turn_at: dict[tuple[int, int], int] = {}
-        """The turn that first answered at each point of the conversation."""
+        self._first_turns: dict[int, int] = {}
+        """The turn that starts the answer to each of the person's messages, which count from 1."""
 
     @classmethod
     def from_thread(cls, path: str | os.PathLike[str], *, delay: float = 0.0) -> Self:
@@ -49,7 +49,8 @@ class ScriptedModel(Model):
 
         turns, questions = recording_in(path)
         model = cls(turns, delay=delay)
-        model.questions = questions
+        model.questions = tuple(text for text, _ in questions)
+        model._first_turns = {number: turn for number, (_, turn) in enumerate(questions, 1)}
         return model
 
     def __repr__(self) -> str:
@@ -57,7 +58,7 @@ class ScriptedModel(Model):
 
     async def stream(self, request: Request) -> AsyncGenerator[Event | str, None]:
         self.requests.append(request)
-        self._rewind_for(request)
+        self._seek(request)
         if self._played == len(self._turns):
             raise ModelError(
                 f"The script has no turn left (it had {len(self._turns)}). Add one to ScriptedModel([...]): "
@@ -70,21 +71,14 @@ class ScriptedModel(Model):
             yield event
             await asyncio.sleep(self.delay)
 
-    def _rewind_for(self, request: Request) -> None:
-        """Regenerating and starting again repeat a recording, and a script that has run out."""
-        if _asker(request) == _asker(
-            self.requests[0]
-        ):  # Not a sub-agent, which starts afresh with each call.
-            roles = [message["role"] for message in request.messages]
-            point = roles.count("user"), roles.count("assistant")
-            if self.questions or self._played == len(self._turns):
-                self._played = self._turn_at.get(point, self._played)
-            self._turn_at.setdefault(point, self._played)
-
-
-def _asker(request: Request) -> tuple[object, ...]:
-    system = [message["content"] for message in request.messages[:1] if message["role"] == "system"]
-    return system, [spec.get("function", {}).get("name") for spec in request.tools]
+    def _seek(self, request: Request) -> None:
+        """A recording follows the conversation wherever it goes. So does a script, once it has run out."""
+        if request.nested or not request.messages or request.messages[-1]["role"] != "user":
+            return
+        question = sum(message["role"] == "user" for message in request.messages)
+        if self.questions or self._played == len(self._turns):
+            self._played = self._first_turns.get(question, self._played)
+        self._first_turns.setdefault(question, self._played)
 
 
 def _compile(turn: Turn, number: int) -> list[Event]:

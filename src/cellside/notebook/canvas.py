@@ -137,7 +137,7 @@ def _labelled(values: dict[Any, Any]) -> list[Any]:
 
     facts, rest = [], []
     for key, value in values.items():
-        if visuals.is_visual(value):
+        if type(value) is not dict and visuals.is_visual(value):
             rest += [ui.Caption(str(key)), value]
         elif len(text := read(value).text) <= _LONGEST_FACT:
             facts.append(ui.Fact(str(key), text))

@@ -76,8 +76,8 @@ class Capture(_Sink):
     def step(self, function: Callable[[], T]) -> T:
         return self._figures.step(function) if self._figures else function()
 
-    def finish(self, result: object = None) -> Captured:
-        shown = [item for part in visuals.members(result) for item in visuals.members(part)]
+    def finish(self, *results: object) -> Captured:
+        shown = [item for result in results for item in visuals.members(result)]
         self.show_figures(but=[*map(visuals.figure_of, shown)])
         return Captured(encodable("".join(self.heard.read().values())), [*self.images], self.error)
 

@@ -10,6 +10,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -35,8 +36,8 @@ class Sink(Protocol):
 _sink: ContextVar[Sink | None] = ContextVar("cellside_sink", default=None)
 _installing = threading.Lock()
 current_sink = _sink.get
-_lent: weakref.WeakKeyDictionary[threading.Thread, weakref.ref[Sink]] = weakref.WeakKeyDictionary()
-"""Where a thread prints, for as long as the code that started it runs. It may go on to serve a cell."""
+_submitter: ContextVar[Sink | None] = ContextVar("cellside_submitter", default=None)
+"""In a thread pool's job, the sink of the code that submitted it. It takes text while that code runs."""
 _in_use: weakref.WeakSet[Sink] = weakref.WeakSet()
 
 
@@ -45,7 +46,7 @@ def redirected(sink: Sink) -> Iterator[None]:
     with _installing:
         _hook_widgets()
         _hook_streams()
-        _hook_threads()
+        _hook_pools()
         if (shell := current_shell()) is not None:
             _hook_shell(shell)
     token = _sink.set(sink)
@@ -61,8 +62,7 @@ def redirected(sink: Sink) -> Iterator[None]:
 def _text_sink() -> Sink | None:
     if (sink := _sink.get()) is not None:
         return sink
-    lent = _lent.get(threading.current_thread())
-    return sink if lent and (sink := lent()) in _in_use else None
+    return sink if (sink := _submitter.get()) is not None and sink in _in_use else None
 
 
 class _Stream:
@@ -113,16 +113,25 @@ def _hook_streams() -> None:
 
 
 @functools.cache
-def _hook_threads() -> None:
-    start = threading.Thread.start
+def _hook_pools() -> None:
+    """Job by job, since a pool's thread may serve a cell next."""
+    submit: Any = ThreadPoolExecutor.submit
 
-    @functools.wraps(start)
-    def lend_and_start(thread: threading.Thread) -> None:
-        if (sink := _text_sink()) is not None:
-            _lent[thread] = weakref.ref(sink)
-        start(thread)
+    def job(sink: Sink, call: Callable[[], Any]) -> Any:
+        token = _submitter.set(sink)
+        try:
+            return call()
+        finally:
+            _submitter.reset(token)
 
-    threading.Thread.start = lend_and_start  # type: ignore[method-assign,assignment]
+    @functools.wraps(submit)
+    def submit_with_sink(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # A subclass may send its jobs to another interpreter.
+        if (sink := _text_sink()) is None or type(pool) is not ThreadPoolExecutor:
+            return submit(pool, function, *args, **kwargs)
+        return submit(pool, job, sink, functools.partial(function, *args, **kwargs))
+
+    ThreadPoolExecutor.submit = submit_with_sink  # type: ignore[method-assign]
 
 
 def _divert(owner: Any, name: str, to_sink: Callable[..., Any]) -> None:

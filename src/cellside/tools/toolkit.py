@@ -1,9 +1,11 @@
 """A live, named collection of tools."""
 
 import inspect
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any, Self
 
 from . import changes
@@ -40,7 +42,7 @@ class Toolkit(Mapping[str, Tool]):
         if isinstance(tools, str):
             raise TypeError(f"tools= takes functions, not the name {tools!r}.")
         several = isinstance(tools, Iterable) and not isinstance(tools, Mapping) and not is_visual(tools)
-        return cls(*_members(tools if several else [tools], unmarked=False))
+        return cls(*_members(tools if several else [tools], foreign=False))
 
     def __getitem__(self, name: str) -> Tool:
         tools = self.snapshot()
@@ -61,7 +63,7 @@ class Toolkit(Mapping[str, Tool]):
         return Toolkit(self)._extend(Toolkit.of(other))
 
     def add(self, tool: Any) -> Any:
-        """Add a tool, or anything else that a toolkit is made of. Returns it, so this can decorate."""
+        """Add a tool, or anything else that `tools=` takes. Returns it, so this can decorate."""
         self._extend(Toolkit.of([tool]))
         changes.announce()
         return tool
@@ -179,21 +181,30 @@ def _same(one: Tool, other: Tool) -> bool:
     )
 
 
-def _members(items: Iterable[Any], *, unmarked: bool = True) -> Iterator[Tool | Toolkit | ToolSource]:
-    """Without `unmarked`, an object gives only decorated methods: a stray `Path` must not offer `unlink`."""
+def _members(items: Iterable[Any], *, foreign: bool = True) -> Iterator[Tool | Toolkit | ToolSource]:
+    """Without `foreign`, a library's object gives no plain methods, or a `Path` would offer `unlink`."""
     for item in items:
         if isinstance(item, Tool | Toolkit | ToolSource):
             yield item
         elif isinstance(item, list | tuple):
-            yield from _members(item, unmarked=unmarked)
+            yield from _members(item, foreign=foreign)
         elif inspect.isfunction(item) and str(item.__module__).startswith("cellside."):
             raise TypeError(f"{item.__name__} makes tools, and is not one. Call it: {item.__name__}(...).")
         elif callable(item):
             yield declare(item)
-        elif type(item).__module__ != "builtins" and (methods := _methods(item, unmarked)):
+        elif type(item).__module__ != "builtins" and (
+            methods := _methods(item, foreign or not _is_foreign(type(item)))
+        ):
             yield from _members(methods)
         else:
             raise TypeError(_no_tool(item))
+
+
+def _is_foreign(kind: type) -> bool:
+    package = kind.__module__.partition(".")[0]
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(PurePath(file).parts)
+    return is_installed or package == "cellside" or package in sys.stdlib_module_names
 
 
 def _no_tool(item: object) -> str:

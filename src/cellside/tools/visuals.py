@@ -19,7 +19,7 @@ _RICH_METHODS = (
     "_repr_png_",
     "_repr_jpeg_",
 )
-_PLAIN = (str, bytes, int, float, type(None))
+_PLAIN = (str, bytes, int, float, dict, type(None))
 _MOST_ITEMS = 50
 _MOST_WIDGETS_DESCRIBED = 20
 
@@ -52,9 +52,12 @@ def figure_of(value: Any) -> Any:
 
 
 def is_visual(value: object) -> bool:
-    """Never raises, whatever the value does when it is looked at: a list may even hold itself."""
+    """Never raises, whatever the value does when it is looked at: a list may even hold itself.
+
+    A dict counts only as the whole value. Inside another, it is data.
+    """
     try:
-        return _is_visual(value)
+        return _is_visual([*value.values()] if type(value) is dict else value)
     except Exception:
         return False
 
@@ -66,10 +69,6 @@ def _is_visual(value: object) -> bool:
         return True
     if isinstance(value, list | tuple):
         return len(value) <= _MOST_ITEMS and any(map(_is_visual, value))
-    if type(value) is dict:
-        return len(value) <= _MOST_ITEMS and any(
-            type(v) is not dict and _is_visual(v) for v in value.values()
-        )
     if any(hasattr(type(value), method) for method in _RICH_METHODS):
         return True
     from narwhals.dependencies import is_into_dataframe, is_into_series
@@ -78,12 +77,16 @@ def _is_visual(value: object) -> bool:
 
 
 def members(value: object) -> list[Any]:
-    """What a result shows: its items, if it is a short collection. `fig, ax` counts as one figure."""
-    items = [*value.values()] if type(value) is dict else value
-    if not isinstance(items, list | tuple) or len(items) > _MOST_ITEMS:
-        return [value]
-    distinct = {id(figure_of(item)) if figure_of(item) else -at: item for at, item in enumerate(items)}
-    return [*distinct.values()]
+    """What a result shows, one by one. `fig, ax` counts as one figure."""
+
+    def flat(item: object) -> list[Any]:
+        several = isinstance(item, list | tuple) and figure_of(item) is None and is_visual(item)
+        return [leaf for inner in item for leaf in flat(inner)] if several else [item]  # type: ignore[attr-defined]
+
+    items = flat([*value.values()] if type(value) is dict else value)
+    return [
+        *{id(figure) if (figure := figure_of(item)) else -at: item for at, item in enumerate(items)}.values()
+    ]
 
 
 def image_of(value: Any) -> Image | None:
