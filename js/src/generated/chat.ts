@@ -351,9 +351,9 @@ export interface Invoke {
   payload?: unknown;
 }
 /**
- * Asks for a snapshot, unless the view is up to date.
+ * Asks for a snapshot, unless the view is up to date. With no `number`, only asks how things stand.
  */
 export interface CatchUp {
   type: "sync";
-  number: number;
+  number?: number | null;
 }

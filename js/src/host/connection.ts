@@ -9,6 +9,9 @@ const SYNC_EXPIRY = 9000;
 const GONE = "This chat is not connected to a kernel. Run its cell again.";
 const DROPPED = "The connection dropped, so this may not have reached the kernel. Check, then try again.";
 
+/** The kernel's answer to a sync: the actions that it has in hand, its clock, and its last patch. */
+type Standing = { working: number[]; time: number; latest: number };
+
 /** One chat's link to the kernel, shared by all of its views on the page. */
 export class Connection {
   live = true;
@@ -132,22 +135,24 @@ export class Connection {
 
   private poll(): void {
     const silent = this.view.running && Date.now() - this.lastPatch > POLL_INTERVAL;
-    if (silent || !this.requests.idle) this.sync();
+    // Patches may be on their way, and a snapshot in their place would cost the whole thread.
+    if (silent || !this.requests.idle) this.sync(false);
   }
 
   /** Gets a snapshot if we are behind, and finds the actions that were lost. One is in flight at a time. */
-  private async sync(): Promise<void> {
+  private async sync(wantsSnapshot = true): Promise<void> {
     if (!this.live || Date.now() - this.syncSent < SYNC_EXPIRY) return;
     const sent = Date.now();
     this.syncSent = sent;
-    const request = this.requests.send({ type: "sync", number: this.model.get("snapshot").number });
+    const number = wantsSnapshot ? this.model.get("snapshot").number : null;
+    const request = this.requests.send({ type: "sync", number });
     const own = this.requests.count;
-    const reply = (await request.catch(() => {})) as { working: number[]; time: number } | undefined;
+    const reply = (await request.catch(() => {})) as Standing | undefined;
     if (!reply) return;
     this.syncSent = 0;
     if (Date.now() - sent < 500) this.clockOffset = reply.time - Date.now() / 1000;
-    this.requests.abandon(DROPPED, (number) => number < own && !reply.working.includes(number));
-    setTimeout(() => this.expect(0), 250);
+    this.requests.abandon(DROPPED, (other) => other < own && !reply.working.includes(other));
+    setTimeout(() => this.expect(reply.latest), 250);
   }
 
   private setLive(live: boolean): void {

@@ -15,10 +15,11 @@ export async function open(view: Partial<View> = {}, manager?: Manager) {
     patch: null as unknown,
   };
   const posted: Envelope[] = [];
+  const syncs: Envelope[] = [];
   const model = {
     get: (name: keyof typeof traits) => traits[name],
     on: (event: string, listener: () => void) => listeners.set(event, listener),
-    send: (envelope: Envelope) => envelope.action.type !== "sync" && posted.push(envelope),
+    send: (envelope: Envelope) => (envelope.action.type === "sync" ? syncs : posted).push(envelope),
     widget_manager: manager,
   } as AnyModel;
   const instance = widget();
@@ -26,10 +27,13 @@ export async function open(view: Partial<View> = {}, manager?: Manager) {
   await settle(() => instance.render({ el: root }));
   return {
     destroy,
+    syncs,
     actions: () => posted.map(({ action }) => action),
     /** Answers the latest action, or the latest of one type. */
     reply(reply: Partial<Reply> = {}, type?: Action["type"]) {
-      const envelope = posted.findLast(({ action }) => !type || action.type === type);
+      const envelope = (type === "sync" ? syncs : posted).findLast(
+        ({ action }) => !type || action.type === type,
+      );
       return settle(() => listeners.get("msg:custom")?.({ ...envelope, ...reply }));
     },
     update: (changes: Partial<View>) =>

@@ -124,10 +124,10 @@ class Link:
         except ValidationError as error:
             raise ValueError(f"The kernel can't read this action: {Invalid.of(error)}") from None
         if isinstance(action, CatchUp):
-            if action.number != self.sync.number:
+            if action.number not in (None, self.sync.number):
                 self.sync.send_snapshot()
             working = [number for client, number in self._working if client == envelope.client]
-            return {"working": working, "time": time.time()}
+            return {"working": working, "time": time.time(), "latest": self.sync.number}
         if action.type == "pong":
             return self._pong.set()
         return await self._actions.perform(action)

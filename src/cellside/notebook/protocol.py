@@ -12,10 +12,10 @@ class Plain(Record):
 
 
 class CatchUp(Record):
-    """Asks for a snapshot, unless the view is up to date."""
+    """Asks for a snapshot, unless the view is up to date. With no `number`, only asks how things stand."""
 
     type: Literal["sync"]
-    number: int
+    number: int | None = None
 
 
 class Named(Record):
