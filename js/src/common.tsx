@@ -128,3 +128,5 @@ export function tokens({ input_tokens = 0, output_tokens = 0, cached_tokens }: U
   const cached = cached_tokens ? ` (${cached_tokens.toLocaleString("en-US")} cached)` : "";
   return `${counted(input_tokens, "token")} in${cached}, ${output_tokens.toLocaleString("en-US")} out`;
 }
+
+export const brief = (text: string, most = 200) => (text.length > most ? `${text.slice(0, most)}…` : text);

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { type Attached, useChat } from "../chat-context";
-import { Button, IconButton } from "../common";
+import { Button, brief, IconButton } from "../common";
 import type { Action, View } from "../generated/chat";
 import { useHost } from "../host/context";
 import { Icon, type IconName } from "../icons";
@@ -12,8 +12,6 @@ interface Props {
   refusal?: string;
   onRefusal(text?: string): void;
 }
-
-const brief = (text: string) => (text.length > 200 ? `${text.slice(0, 200)}…` : text);
 
 const Notice = (props: { icon: IconName; text: string; children?: ComponentChildren }) => (
   <div class="cs-notice" data-icon={props.icon} role={props.icon === "alert" ? "alert" : "status"}>

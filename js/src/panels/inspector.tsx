@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { counted, duration, price, Toggle, tokens } from "../common";
+import { brief, counted, duration, price, Toggle, tokens } from "../common";
 import type { StepReport } from "../generated/chat";
 import { Code } from "../markdown";
 import { Fetched, Panel } from "./panel";
@@ -51,7 +51,6 @@ function Step({ step, number }: { step: StepReport; number: number }) {
 }
 
 const LONGEST = 400;
-const brief = (text: string) => (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
 
 function wordsOf(content: unknown): string {
   if (!Array.isArray(content)) return String(content);
@@ -64,7 +63,7 @@ function Exchange({ step: { messages, text, calls } }: { step: StepReport }) {
   const line = (who: unknown, words: string, style?: string) => [
     <span class="cs-badge">{String(who)}</span>,
     <span class={style} dir="auto">
-      {brief(words)}
+      {brief(words, LONGEST)}
     </span>,
   ];
   return (

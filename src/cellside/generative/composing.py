@@ -244,9 +244,8 @@ def _fact(data: object, column: Any = None, aggregate: Any = None, where: Any = 
     result = aggregated(source, [], columns, cast(Aggregate, aggregate or "count"))
     value = result.values(result.names[0])[0]
     may_be_year = aggregate in ("min", "max", "median") and is_number(value) and abs(value) < 10_000
-    return ui.Fact(
-        value=format_figure(value).replace(",", "") if may_be_year else format_figure(value), **props
-    )
+    figure = format_figure(value)
+    return ui.Fact(value=figure.replace(",", "") if may_be_year else figure, **props)
 
 
 def _plain_key(key: str) -> str:

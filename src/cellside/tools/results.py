@@ -243,10 +243,12 @@ def _plain(value: Any) -> Any:
     """Something that JSON can hold, for a value inside a result."""
     if type(value).__module__ == "numpy" and hasattr(value, "tolist") and value.size <= _LARGEST_ARRAY:
         return str(value) if value.dtype.kind in "mM" else value.tolist()
+    if visuals.is_visual(value):
+        return _read_visual(value).text
     is_listable = type(value).__module__.partition(".")[0] == "pandas" and hasattr(value, "tolist")
-    if is_listable and not visuals.is_visual(value) and len(value) <= _LARGEST_ARRAY:
+    if is_listable and len(value) <= _LARGEST_ARRAY:
         return _unharmed(value.tolist())  # An index, or what `unique()` gives.
-    return _read_visual(value).text if visuals.is_visual(value) else _bounded_repr(value)
+    return _bounded_repr(value)
 
 
 def _bounded_repr(value: object) -> str:
