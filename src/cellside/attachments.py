@@ -44,7 +44,7 @@ def check_size(name: str, size: int) -> None:
 
 def check_accepted(files: Sequence[FilePart], model: Model | None) -> None:
     for file in files:
-        if model and not file.media_type.startswith("text/") and not model.accepts(file.media_type):
+        if model and not file.is_text and not model.accepts(file.media_type):
             kind = "PDFs" if file.media_type == "application/pdf" else "images"
             raise ValueError(
                 f"{model.name} can't read {kind}, so {file.name} was not sent. Choose another model."

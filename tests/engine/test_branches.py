@@ -144,13 +144,48 @@ async def test_the_inspector_reports_exactly_what_each_step_sent():
 
 @pytest.mark.parametrize("earlier", [0, 8])
 async def test_an_attachment_that_overflows_is_named_and_does_not_block_the_chat(tmp_path, earlier):
+    seen = []
+
+    async def model(request):
+        if len(str(request.messages)) > 10_000:
+            raise ModelError("Too long.", "context")
+        seen.append(request.messages)
+        yield "Fits"
+
+    (path := tmp_path / "orders.csv").write_text("1,2\n" * 10_000)
+    chat = opened(model, messages=history(earlier), path=tmp_path / "thread.jsonl")
+    with pytest.raises(ModelError, match=r"orders\.csv has 39,999 characters"):
+        await chat.ask("Sum it", attachments=[path])
+    path.write_text("3,4\n" * 1000)
+    reply = await chat.ask("Then sum this part", attachments=[path])
+    assert (reply.text, reply.omitted, reply.cut_files) == ("Fits", 0, ("orders.csv",))
+    *before, cut, whole = (entry["content"] for entry in seen[0])
+    assert before == [entry["content"] for entry in history(earlier)]
+    assert cut.count("1,2") == 250 and "the first 1,000 of 39,999 characters" in cut
+    assert whole.count("3,4") == 1000 and "Cut" not in whole
+
+    chat.close()
+    reopened = opened(path=tmp_path / "thread.jsonl")
+    assert inspect_message(reopened.messages)[0].messages == seen[0]
+    for export in (tmp_path / "talk.html", tmp_path / "talk.md"):
+        reopened.export(export)
+        assert "only the opening of orders.csv was sent" in export.read_text(encoding="utf-8")
+
+
+async def test_attachments_that_overflow_together_are_cut_longest_first(tmp_path):
     async def model(request):
         if len(str(request.messages)) > 10_000:
             raise ModelError("Too long.", "context")
         yield "Fits"
 
-    (path := tmp_path / "orders.csv").write_text("1,2\n" * 10_000)
-    chat = opened(model, messages=history(earlier))
-    with pytest.raises(ModelError, match=r"orders\.csv has 39,999 characters"):
-        await chat.ask("Sum it", attachments=[path])
-    assert (await chat.ask("Just say hi")).text == "Fits"
+    sizes = {"a.txt": 4000, "b.txt": 6000, "c.txt": 5000}
+    for name, size in sizes.items():
+        (tmp_path / name).write_text("x" * size)
+    chat = opened(model)
+    chat.send("Compare", attachments=[tmp_path / name for name in sizes])
+    for name in ("b.txt", "c.txt"):
+        await chat.wait()
+        assert f"{name} has" in chat.messages[-1].error.message
+        chat.regenerate()
+    await chat.wait()
+    assert (chat.messages[-1].text, chat.messages[-1].cut_files) == ("Fits", ("b.txt", "c.txt"))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from IPython.display import HTML, Markdown
 from markdown_it import MarkdownIt
 
-from cellside import ModelError, tool, ui
+from cellside import ModelError, human_tool, tool, ui
 from cellside.engine.inspection import inspect_message
 from cellside.keeping.export.chart import chart_url
 from cellside.models import ReasoningDelta, Source
@@ -204,6 +204,20 @@ def test_an_exported_axis_has_round_ticks(xs, ticks):
     (node,) = draw(ui.Chart({"x": xs, "y": [0, 1]}, kind="line"), list).nodes
     svg = ElementTree.fromstring(base64.b64decode(chart_url(node).partition(",")[2]))
     assert [label.text for label in svg.iter() if (label.text or "").startswith("20")] == ticks
+
+
+@FORMATS
+async def test_a_declined_form_is_no_failure(suffix, tmp_path):
+    @human_tool
+    def age() -> int: ...
+
+    chat = scripted(use("age"), "Fine", tools=[age])
+    chat.send("Go")
+    await chat.wait()
+    chat.pending[0].decline()
+    await chat.wait()
+    text = Page(chat, tmp_path / f"talk{suffix}").text
+    assert "declined" in text.replace("The user declined to answer", "")
 
 
 @FORMATS

@@ -13,7 +13,7 @@ import { Gate } from "./gate";
 import { CardNodes, Output } from "./nodes";
 import { HumanTool, Interrupt } from "./questions";
 import { Receipts } from "./receipts";
-import { declined, gateIsOpen, previewed, showsSomething, summary, waits } from "./state";
+import { gateIsOpen, previewed, showsSomething, summary, waits } from "./state";
 
 /** The names of the sub-agents that a call is inside. */
 const Agents = createContext("");
@@ -61,7 +61,7 @@ function stateOf(call: ToolCall): [IconName, string] {
   if (waits(call)) return [gateIsOpen(call) ? "shield" : "person", "Waiting for you"];
   if (call.status === "incomplete") return ["ban", call.timing ? "Interrupted" : "Not run"];
   if (call.approval?.approved === false) return ["ban", "Denied"];
-  if (declined(call)) return ["ban", "Declined"];
+  if (call.is_declined) return ["ban", "Declined"];
   if (call.is_error) return ["alert", "Failed"];
   return call.status === "complete" ? ["check", "Done"] : ["clock", "Running"];
 }
@@ -124,7 +124,7 @@ function Result({ call, open }: { call: ToolCall; open: boolean }) {
   const told = call.approval?.approved === false || (call.kind === "human" && !call.is_error);
   if (!open) {
     const line = (preview ?? "").slice(0, 400);
-    if (declined(call)) return <div class="cs-note cs-brief">{line}</div>;
+    if (call.is_declined) return <div class="cs-note cs-brief">{line}</div>;
     if (call.is_error && !told) return <div class="cs-fault cs-brief">{line}</div>;
     return call.is_preliminary && line ? <div class="cs-note cs-brief">{line}</div> : null;
   }

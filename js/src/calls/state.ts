@@ -2,9 +2,6 @@ import type { Message, ToolCall } from "../generated/chat";
 
 export const failed = (call: ToolCall): boolean => Boolean(call.is_error) || call.status === "incomplete";
 
-export const declined = (call: ToolCall): boolean =>
-  call.kind === "human" && Boolean(call.is_error && call.preview?.startsWith("The user declined"));
-
 export const gateIsOpen = ({ approval }: ToolCall): boolean =>
   Boolean(approval) && approval?.approved == null && !approval?.resolution;
 

@@ -46,6 +46,11 @@ export const MessageView = memo((props: Props) => {
                 To fit the context window, the oldest {counted(message.omitted, "turn")} went unsent.
               </div>
             )}
+            {message.cut_files && (
+              <div class="cs-note">
+                To fit the context window, only the opening of {message.cut_files.join(", ")} was sent.
+              </div>
+            )}
             <Parts message={message} />
             <Ending message={message} last={last} />
             {!message.by_hand && <Actions {...props} />}

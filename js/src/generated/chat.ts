@@ -31,6 +31,7 @@ export interface Message {
   progress?: Progress | null;
   by_hand?: boolean;
   omitted?: number;
+  cut_files?: string[];
 }
 export interface TextPart {
   type: "text";
@@ -67,6 +68,7 @@ export interface ToolCall {
   output_dropped?: number;
   has_result?: boolean;
   is_error?: boolean;
+  is_declined?: boolean;
   is_preliminary?: boolean;
   preview?: string;
   traceback?: string | null;

@@ -43,7 +43,7 @@ class Asker:
 
     def decline(self, reason: str | None) -> None:
         text = "The user declined to answer." + (f" Reason: {reason}" if reason else "")
-        self._execution.settle(results.refusal(text))
+        self._execution.settle({**results.refusal(text), "is_declined": True})
 
     def resume(self, value: Any) -> None:
         call = self._execution.call

@@ -39,10 +39,11 @@ def _reports(branch: Sequence[Message], agent: str) -> Iterator[StepReport]:
         so_far = message.but(parts=tuple(part for part in message.parts if part.step < index))
         parts = [part for part in message.parts if part.step == index]
         calls = [part for part in parts if part.type == "tool-call"]
+        history = to_history([*earlier, so_far], step.system, step.omitted, step.too_long)
         yield StepReport(
             agent=agent,
             model=step.model,
-            messages=_brief(to_history([*earlier, so_far], step.system, step.omitted).messages),
+            messages=_brief(history.messages),
             tools=list(step.tools),
             text="".join(part.text for part in parts if part.type == "text"),
             calls=[RawCall(name=call.name, arguments=call.args_text) for call in calls],

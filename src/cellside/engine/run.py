@@ -225,9 +225,9 @@ class Run:
         branch, window = self._branch(), Window() if self.parent else self.session.window
         omitted = window.omitted(branch)
         step = Step(model=agent.model.name, timing=Timing.start(), system=agent.system, omitted=omitted)
-        step = step.but(tools=tuple(tool.spec() for tool in offered))
+        step = step.but(tools=tuple(tool.spec() for tool in offered), too_long=window.historian.too_long)
         history = window.historian.write(branch, agent.system, omitted)
-        self.update(steps=(*self.message.steps, step), omitted=omitted)
+        self.update(steps=(*self.message.steps, step), omitted=omitted, cut_files=window.cut_files(branch))
         self._reader = reader = StepReader(self, tools)
         try:
             specs = copy.deepcopy([*step.tools])

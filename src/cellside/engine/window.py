@@ -1,9 +1,10 @@
 """What is sent of a thread: all of it, or less once it has outgrown the context window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ..thread.history import Historian, count_turns, to_history, without_turns
+from ..thread.history import Historian, count_turns, is_cut, to_history, without_turns
 from ..thread.messages import Message
+from ..thread.parts import FilePart
 
 
 class Window:
@@ -15,24 +16,34 @@ class Window:
         """The number of oldest turns to leave out. The newest is always sent."""
         return self._omitted and max(0, min(self._omitted, count_turns(branch) - 1))
 
+    def cut_files(self, branch: Sequence[Message]) -> tuple[str, ...]:
+        too_long = self.historian.too_long
+        return tuple(file.name for file in self._files(branch) if is_cut(file, too_long)) if too_long else ()
+
     def shrink(self, branch: Sequence[Message]) -> str:
-        """Leave out half of what was sent, or all up to an attachment that is most of it, and say so."""
+        """Cut an attachment, or else leave out half of the turns that were sent, and say so."""
         omitted, count = self.omitted(branch), count_turns(branch)
-        turn, advice = _heaviest(list(without_turns(branch, omitted)))
-        self._omitted = omitted + (turn or max(1, (count - omitted) // 2))
+        if file := self._heaviest(branch):
+            self.historian = Historian(too_long=len(file.content))
+            return (
+                f"{file.name} has {len(file.content):,} characters, and Retry sends only its opening. "
+                "To use all of it, load it in a cell and give the model a tool that reads it."
+            )
+        self._omitted = omitted + max(1, (count - omitted) // 2)
         if self._omitted >= count:
-            before = " and all before it" if count - omitted > 1 else ""
-            return f"{advice}The next message leaves this turn{before} out of what is sent."
+            return "The next message leaves this turn out of what is sent."
         turns = "turn" if self._omitted == 1 else f"{self._omitted} turns"
-        return f"{advice}Retry leaves the oldest {turns} out of what is sent. Nothing leaves the thread."
+        return f"Retry leaves the oldest {turns} out of what is sent. Nothing leaves the thread."
 
+    def _files(self, branch: Sequence[Message]) -> Iterator[FilePart]:
+        for message in without_turns(branch, self.omitted(branch)):
+            yield from (part for part in message.parts if part.type == "file")
 
-def _heaviest(sent: Sequence[Message]) -> tuple[int, str]:
-    """The turn, from 1, of a text attachment that outweighs the rest, and what to do about it. Else 0."""
-    total = len(str(to_history(sent).messages))
-    for turn, message in enumerate((message for message in sent if message.role == "user"), 1):
-        for file in message.parts:
-            if file.type == "file" and file.media_type.startswith("text/") and len(file.content) > total / 2:
-                fix = "Load it in a cell instead, and give the model a tool that reads it."
-                return turn, f"{file.name} has {len(file.content):,} characters. {fix} "
-    return 0, ""
+    def _heaviest(self, branch: Sequence[Message]) -> FilePart | None:
+        """The longest text that was sent whole, if such attachments outweigh the conversation."""
+        too_long = self.historian.too_long
+        whole = [file for file in self._files(branch) if is_cut(file, 1) and not is_cut(file, too_long)]
+        total = len(str(to_history(branch, None, self.omitted(branch), too_long).messages))
+        if sum(len(file.content) for file in whole) < total / 2:
+            return None
+        return max(whole, key=lambda file: len(file.content))

@@ -11,6 +11,9 @@ from .base import JsonObject, encodable, unshared
 from .messages import NEVER_RAN, Message, ModelContent, Part, ToolCall
 from .parts import FilePart
 
+_OPENING = 1000
+"""Characters that are sent of an attachment that is too long: enough to tell what it is."""
+
 
 @dataclass
 class History:
@@ -31,15 +34,23 @@ def without_turns(branch: Sequence[Message], omitted: int) -> Iterator[Message]:
             yield message
 
 
-def to_history(branch: Sequence[Message], system: str | None = None, omitted: int = 0) -> History:
+def is_cut(file: FilePart, too_long: int) -> bool:
+    """Whether only its opening is sent, once text attachments of `too_long` characters don't fit."""
+    return bool(too_long) and file.is_text and len(file.content) >= max(too_long, 2 * _OPENING)
+
+
+def to_history(
+    branch: Sequence[Message], system: str | None = None, omitted: int = 0, too_long: int = 0
+) -> History:
     """Whatever happened, every call has valid JSON arguments and exactly one result."""
-    return Historian().write(branch, system, omitted)
+    return Historian(too_long).write(branch, system, omitted)
 
 
 class Historian:
     """`to_history` for one branch as it grows: a message is worked out again only if it has changed."""
 
-    def __init__(self) -> None:
+    def __init__(self, too_long: int = 0) -> None:
+        self.too_long = too_long
         self._read: list[Message] = []
         self._starts = [0]
         """Where each message that was read starts in `_known`, and then where the last one ends."""
@@ -54,7 +65,7 @@ class Historian:
         del self._starts[same + 1 :], known.messages[self._starts[same] :]
         known.replay = {at: state for at, state in known.replay.items() if at < len(known.messages)}
         for message in read[same:]:
-            _add_message(known, message)
+            _add_message(known, message, self.too_long)
             self._starts.append(len(known.messages))
         self._read = read
         lent = self._lent
@@ -67,9 +78,9 @@ class Historian:
         return History([*first, *lent], replay)
 
 
-def _add_message(history: History, message: Message) -> None:
+def _add_message(history: History, message: Message, too_long: int) -> None:
     if message.role != "assistant":
-        history.messages.append({"role": message.role, "content": _content(message)})
+        history.messages.append({"role": message.role, "content": _content(message, too_long)})
         return
     for step, parts in groupby(sorted(message.parts, key=_step), _step):
         replay = message.steps[step].replay if step < len(message.steps) else None
@@ -114,7 +125,7 @@ def _result(call: ToolCall) -> ModelContent:
     return NEVER_RAN if call.model_content is None else call.model_content
 
 
-def _content(message: Message) -> ModelContent:
+def _content(message: Message, too_long: int) -> ModelContent:
     pieces: list[JsonObject] = []
     for part in message.parts:
         if part.type == "text":
@@ -122,13 +133,19 @@ def _content(message: Message) -> ModelContent:
         elif part.type == "context":
             pieces.append(text_piece(f'<context tool="{part.name}">\n{part.text}\n</context>'))
         elif part.type == "file":
-            pieces.append(_file_piece(part))
+            pieces.append(_file_piece(part, too_long))
     return joined(pieces)
 
 
-def _file_piece(file: FilePart) -> JsonObject:
-    if file.media_type.startswith("text/"):
-        return text_piece(f"<attachment name={file.name!r}>\n{file.content}\n</attachment>")
+def _file_piece(file: FilePart, too_long: int) -> JsonObject:
+    if file.is_text:
+        text = file.content
+        if is_cut(file, too_long):
+            text = (
+                f"{text[:_OPENING]}\n[Cut: these are the first {_OPENING:,} of {len(text):,} characters. "
+                "The rest doesn't fit. Tell the user if an answer needs it.]"
+            )
+        return text_piece(f"<attachment name={file.name!r}>\n{text}\n</attachment>")
     if file.media_type.startswith("image/"):
         return image_piece(file.media_type, file.content)
     url = f"data:{file.media_type};base64,{file.content}"

@@ -76,6 +76,8 @@ class ToolCall(Record):
 
     has_result: bool = Field(default=False, repr=False)
     is_error: bool = False
+    is_declined: bool = Field(default=False, repr=False)
+    """Whether the error is a person's choice not to answer."""
     is_preliminary: bool = Field(default=False, repr=False)
     value: Live[Any] = None
     stored: Hidden[Any] = None
@@ -214,6 +216,8 @@ class Step(Record):
     tools: tuple[JsonObject, ...] = ()
     omitted: int = 0
     """How many of the oldest turns were left out, to fit the context window."""
+    too_long: int = 0
+    """Text attachments of this many characters or more were cut to their opening, unless it is 0."""
     usage: Usage | None = None
     finish: str | None = None
     replay: JsonObject | None = None
@@ -237,6 +241,8 @@ class Message(Record):
     by_hand: bool = Field(default=False, repr=False)
     """Whether it holds a call that a person made. It stays out of the model's history."""
     omitted: int = Field(default=0, repr=False)
+    cut_files: tuple[str, ...] = Field(default=(), repr=False)
+    """The names of the attachments of which the model got only the opening."""
     parent_id: Hidden[str | None] = None
     steps: Hidden[tuple[Step, ...]] = ()
     tree: Live[Any] = None

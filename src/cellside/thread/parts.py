@@ -72,6 +72,10 @@ class FilePart(Record):
     thumbnail: str | None = Field(default=None, repr=False)
     step: Hidden[int] = 0
 
+    @property
+    def is_text(self) -> bool:
+        return self.media_type.startswith("text/")
+
 
 class ContextPart(Record):
     """What a tool wants the model to know along with a message, such as a shared widget's state."""

@@ -46,6 +46,8 @@ def page(messages: Sequence[Message], title: str) -> str:
 def message_html(message: Message, nested: bool = False) -> str:
     kind = "user" if message.role == "user" else "by-hand" if message.by_hand else "assistant"
     pieces = [f'<div class="ct-speaker"><b>{wording.speaker(message, nested)}</b></div>']
+    if unsent := wording.unsent(message):
+        pieces.append(f'<div class="ct-note">{text(unsent)}</div>')
     pieces += (_part(part, kind == "user") for part in message.parts)
     if sources := [safety.link(p.url, p.title or p.url) for p in message.parts if p.type == "source"]:
         pieces.append(f'<div class="ct-note">Sources: {" · ".join(sources)}</div>')

@@ -22,6 +22,8 @@ def document(messages: Sequence[Message], title: str) -> str:
 
 
 def _message(message: Message) -> Iterator[str]:
+    if unsent := wording.unsent(message):
+        yield f"*{escaped(unsent)}*"
     for part in message.parts:
         if part.type == "text":
             yield plain(part.text) if message.role == "user" else rewritten(part.text)

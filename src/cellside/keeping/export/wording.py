@@ -36,6 +36,14 @@ def ending(message: Message) -> str:
     return "Still running when this was written." if message.status == "running" else ""
 
 
+def unsent(message: Message) -> str:
+    """What the model didn't read, which a reader needs to judge its answer."""
+    turns = "turn" if message.omitted == 1 else f"{message.omitted:,} turns"
+    gaps = [f"the oldest {turns} went unsent"] * bool(message.omitted)
+    gaps += [f"only the opening of {', '.join(message.cut_files)} was sent"] * bool(message.cut_files)
+    return f"To fit the context window, {' and '.join(gaps)}." if gaps else ""
+
+
 def overview(messages: Sequence[Message]) -> str:
     models = dict.fromkeys(step.model for message in messages for step in message.steps)
     usage = total_usage(messages)
@@ -51,6 +59,8 @@ def overview(messages: Sequence[Message]) -> str:
 def state(call: ToolCall) -> str:
     if call.approval and call.approval.approved is False:
         return "denied"
+    if call.is_declined:
+        return "declined"
     if call.status == "complete":
         return "failed" if call.is_error else "done"
     if call.status == "incomplete":
