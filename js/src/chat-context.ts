@@ -14,6 +14,8 @@ export interface ChatContextValue {
   act<T = unknown>(action: Action): Promise<T>;
   /** Acts, and shows a refusal above the composer. */
   tell(action: Action): void;
+  /** Sends a question that a button offers. The button then goes, so the composer gets the focus. */
+  ask(text: string): void;
   /** Adds to the draft, for the person to send. */
   compose(text: string, attached?: Attached[]): void;
   /** Puts the focus in the composer, as when the focused control is about to go, unless it is in use. */

@@ -36,12 +36,16 @@ export function Chat({ connection }: { connection: Connection }) {
     }),
     [live],
   );
-  const chat = useMemo<ChatContextValue>(
+  const chat: ChatContextValue = useMemo(
     () => ({
       act: connection.act,
       tell(action) {
         setRefusal(undefined);
         connection.act(action).catch((error) => setRefusal(error.message));
+      },
+      ask(text) {
+        chat.tell({ type: "send", text });
+        chat.focus();
       },
       compose: (text, attached) => composer.current?.add(text, attached),
       focus: () => composer.current?.focus(),

@@ -70,7 +70,7 @@ export const Composer = memo(({ handle, running, onRefusal }: Props) => {
   function send() {
     if (!ready) return;
     if (uploading) return setSendWith(keys);
-    const action: Send = { type: "send", text: draft, uploads: uploads.map((upload) => upload.key) };
+    const action: Send = { type: "send", text: draft, uploads: keys };
     if (isTooLarge(action)) {
       return onRefusal("This message is over the limit of 8 MB. Attach the text as a file.");
     }

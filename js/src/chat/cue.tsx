@@ -11,14 +11,10 @@ export function Cue({ view: { model, messages, running } }: { view: View }) {
   if (!live || running || !model?.questions || messages.at(-1)?.status === "requires-action") return null;
   const text = model.questions[messages.filter(({ role }) => role === "user").length];
   if (!text?.trim()) return null;
-  const ask = () => {
-    chat.tell({ type: "send", text });
-    chat.focus();
-  };
   return (
     <div class="cs-suggestions cs-cue">
       <span class="cs-note">Next in the recording</span>
-      <Button title={text} onClick={ask}>
+      <Button title={text} onClick={() => chat.ask(text)}>
         <span class="cs-clipped">{text}</span>
         <Icon name="arrowUp" />
       </Button>

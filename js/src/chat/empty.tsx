@@ -10,10 +10,6 @@ export function Empty({ view, open }: { view: View; open(panel: Panel): void }) 
   const chat = useChat();
   const { live } = useHost();
   const tools = view.tools?.filter((tool) => tool.offered !== false) ?? [];
-  const ask = (text: string) => {
-    chat.tell({ type: "send", text });
-    chat.focus();
-  };
   return (
     <div class="cs-empty">
       <div class="cs-empty-title">{view.model ? "How can I help?" : "Who should answer?"}</div>
@@ -25,7 +21,7 @@ export function Empty({ view, open }: { view: View; open(panel: Panel): void }) 
       {live && view.model && (
         <div class="cs-suggestions">
           {view.settings.suggestions?.map((text) => (
-            <Button onClick={() => ask(text)}>{text}</Button>
+            <Button onClick={() => chat.ask(text)}>{text}</Button>
           ))}
         </div>
       )}

@@ -4,12 +4,11 @@ import contextlib
 import os
 import secrets
 import shutil
-import sys
-import time
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ..renaming import move_into_place
 from ..thread.file_reading import SavedThread, ThreadFileError, decode_thread
 from ..thread.file_writing import HEADER
 
@@ -53,22 +52,12 @@ def replace_file(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        _replace(draft, path)
+        move_into_place(draft, path, patience=2)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
-
-
-def _replace(draft: Path, path: Path) -> None:
-    # Windows refuses while either file is open, as it briefly is to a virus scanner or a sync client.
-    for pause in (0.01, 0.05, 0.1, 0.3, 0.5, 1) if sys.platform == "win32" else ():
-        with contextlib.suppress(PermissionError):
-            draft.replace(path)
-            return
-        time.sleep(pause)
-    draft.replace(path)
 
 
 class Journal:

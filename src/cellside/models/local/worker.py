@@ -20,6 +20,7 @@ import huggingface_hub as hub
 from filelock import FileLock, Timeout
 from huggingface_hub import errors
 
+from ...renaming import move_into_place
 from ..protocol import ModelError
 from .convert import convert, is_convertible
 from .fetch import fetch
@@ -58,7 +59,7 @@ def install(source: Source) -> None:
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())  # Or a power cut could leave a finished name on a hollow file.
         shutil.rmtree(source.folder, ignore_errors=True)
-        _move(result, source.folder)
+        move_into_place(result, source.folder, patience=10)
         shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -127,16 +128,6 @@ def _download(source: Source, name: str, scratch: Path) -> Path:
             say(text=f"Downloading {source.name}{size}", done=done, total=total)
 
     return fetch(source.repo, name, scratch, report)
-
-
-def _move(folder: Path, target: Path) -> None:
-    # Windows can't rename a folder while a virus scanner reads a new file in it.
-    for _ in range(50 if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            folder.rename(target)
-            return
-        time.sleep(0.2)
-    folder.rename(target)
 
 
 def _link(file: Path, target: Path) -> None:
