@@ -140,6 +140,23 @@ def test_a_returned_plot_is_drawn_once(notebook):
     """)
 
 
+def test_a_figure_that_is_shown_and_returned_is_drawn_once(notebook):
+    assert not notebook.run("""
+        def plot():
+            plt.plot([2, 1])
+            plt.show()
+            figure, axes = plt.subplots()
+            axes.plot([1, 2])
+            plt.show()
+            return figure
+
+        call = await run_one(plot)
+        [other], [returned] = pictures(call), call.card.nodes
+        assert other != returned["content"]
+        assert [piece["type"] for piece in call.model_content] == ["text", "image_url", "image_url"]
+    """)
+
+
 def test_interactive_fills_its_own_output_between_cells(notebook, tmp_path):
     assert not notebook.run(f"""
         def histogram():

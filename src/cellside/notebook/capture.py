@@ -1,5 +1,6 @@
 """Sinks: where the output of a tool, a render function or an Output widget inside one goes."""
 
+import contextlib
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -77,9 +78,21 @@ class Capture(_Sink):
         return self._figures.step(function) if self._figures else function()
 
     def finish(self, *results: object) -> Captured:
-        shown = [item for result in results for item in visuals.members(result)]
-        self.show_figures(but=[*map(visuals.figure_of, shown)])
+        if self._figures and (self._figures.any_open or self.images):
+            shown = (item for result in results for item in visuals.members(result))
+            returned = [*filter(None, map(visuals.figure_of, shown))]
+            for figure in returned if self.images else ():
+                self._withdraw(figure)
+            self.show_figures(but=returned)
         return Captured(encodable("".join(self.heard.read().values())), [*self.images], self.error)
+
+    def _withdraw(self, figure: Any) -> None:
+        """After `plt.show()`, a returned figure would be drawn, and sent to the model, twice."""
+        with contextlib.suppress(Exception):  # Drawing the result will report it.
+            output = as_output(*bundle_of(figure))
+            if image := image_in(output):
+                self.log.withdraw(output["data"][image[0]])
+                self.images.remove(image)
 
     def show_figures(self, but: list[Any]) -> None:
         for figure in self._figures.take() if self._figures else ():

@@ -27,6 +27,10 @@ class OwnFigures:
             if others and (inline := sys.modules.get("matplotlib_inline.backend_inline")):
                 inline.show._draw_called = True
 
+    @property
+    def any_open(self) -> bool:
+        return bool(self._managers)
+
     def take(self) -> list[Any]:
         """The figures still open. They count as closed from here on."""
         figures = [manager.canvas.figure for manager in self._managers.values()]

@@ -89,6 +89,14 @@ class OutputLog:
                     self.dropped += 1
             self._changed()
 
+    def withdraw(self, content: str) -> None:
+        """Remove the displays of this picture."""
+        with self._lock:
+            for key, entry in [*self._entries.items()]:
+                if not entry.name and entry.item.get("content") == content:
+                    del self._entries[key]
+                    self._changed()
+
     def clear(self, wait: bool = False) -> None:
         with self._lock:
             self.clear_is_due = True
