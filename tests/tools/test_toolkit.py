@@ -19,6 +19,12 @@ def test_the_later_duplicate_wins_a_merge_with_a_warning():
     assert (merged["a"](), merged["b"](), first["a"]()) == (2, 1, 1)
 
 
+def test_a_toolkit_joins_a_list_with_plus():
+    kit = Toolkit(constant("b", 1))
+    assert list(scripted(tools=[constant("a", 1)] + kit + [constant("c", 1)]).tools) == ["a", "b", "c"]  # noqa: RUF005
+    assert list(scripted(tools=kit + Toolkit(constant("d", 1))).tools) == ["b", "d"]
+
+
 def test_two_different_tools_of_one_name_in_a_list_are_an_error():
     same = constant("a", 1)
     assert list(scripted(tools=[same, same]).tools) == ["a"]
@@ -160,6 +166,7 @@ def test_a_source_is_held_until_its_last_chat_closes():
         (lambda: pd.DataFrame({"a": [1]}), r"present\(data="),
         (lambda: [kernel_tools], r"Call it: kernel_tools\("),
         (lambda: [scripted()], "agent_tool"),
+        (lambda: [*kernel_tools()], r"with no \* before it"),
     ],
 )
 def test_what_is_no_tool_is_refused_with_the_fix(make, fix):

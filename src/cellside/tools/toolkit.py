@@ -62,6 +62,13 @@ class Toolkit(Mapping[str, Tool]):
     def __or__(self, other: Any) -> "Toolkit":
         return Toolkit(self)._extend(Toolkit.of(other))
 
+    def __add__(self, other: list[Any]) -> list[Any]:
+        """So that it joins a `tools=` list the way that another list would."""
+        return [self, *other] if isinstance(other, list) else [self, other]
+
+    def __radd__(self, other: list[Any]) -> list[Any]:
+        return [*other, self] if isinstance(other, list) else [other, self]
+
     def add(self, tool: Any) -> Any:
         """Add a tool, or anything else that `tools=` takes. Returns it, so this can decorate."""
         self._extend(Toolkit.of([tool]))
@@ -210,7 +217,8 @@ def _is_foreign(kind: type) -> bool:
 def _no_tool(item: object) -> str:
     kind = type(item)
     if kind.__module__ == "builtins":
-        return f"{item!r:.80} is not a tool. Pass a function or a toolkit."
+        unpacked = ", with no * before it" if kind is str else ""
+        return f"{item!r:.80} is not a tool. Pass a function or a toolkit{unpacked}."
     fix = {
         "cellside": "For another agent, use agent_tool(...).",
         "mcp": "To use a server, pass mcp_server(command_or_url).",
