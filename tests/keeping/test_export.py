@@ -236,3 +236,34 @@ async def test_a_decision_and_a_gap_read_as_words(suffix, tmp_path):
     assert text.count("Allow") == 1 and "null" in text
     with pytest.raises(ValueError, match=r"use export\(\)"):
         chat.save(tmp_path / f"other{suffix}")
+
+
+@FORMATS
+def test_pasted_code_keeps_its_indentation(path, suffix):
+    code = "def f():\n    return 1"
+    page = Page(opened(messages=[{"role": "user", "content": code}]), path.with_suffix(suffix))
+    assert "    return 1" in page.text
+
+
+def test_what_only_looks_like_maths_keeps_its_marks(path):
+    page = Page(opened(messages=[{"role": "assistant", "content": "$HOME/$USER"}]), path.with_suffix(".html"))
+    assert "$HOME/$USER" in page.text
+
+
+@FORMATS
+def test_emphasis_hundreds_deep_does_not_fail_the_export(path, suffix):
+    reply = "*" * 1000 + "deep" + "*" * 1000
+    assert (
+        "deep"
+        in Page(opened(messages=[{"role": "assistant", "content": reply}]), path.with_suffix(suffix)).text
+    )
+
+
+def test_a_charts_labels_are_valid_xml_and_tell_ticks_apart():
+    def labels(chart):
+        (node,) = draw(chart, pytest.fail).nodes
+        svg = ElementTree.fromstring(base64.b64decode(chart_url(node).partition(",")[2]))
+        return [label.text for label in svg.iter() if label.text]
+
+    assert "ab" in labels(ui.Chart([("a\x1bb", 1)]))
+    assert "1700000000002" in labels(ui.Chart([(1_700_000_000_000 + n, n) for n in range(5)], kind="line"))

@@ -1,6 +1,7 @@
 """A Chart node as an SVG image. Its greys read on light and on dark, since an image can't see the theme."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ from ...thread.base import JsonObject
 from .safety import image_url, text
 
 _COLOURS = "#2f83dc #f28e2b #1fae8e #e15768 #9b6fe0 #d9b923 #62c3e8 #f08fc0 #a1724e #8f959e".split()  # noqa: SIM905
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _INK = "#80868f"
 _WIDTH = 640
 _LETTER = 6.4
@@ -58,7 +60,7 @@ def _scale(low: float, high: float, start: float, end: float) -> Scale:
 
 def _label(x: float, y: float, words: str, anchor: str = "middle", turn: int = 0) -> str:
     place = f'transform="translate({x:.1f} {y:.1f}) rotate({turn})"'
-    return f'<text {place} text-anchor="{anchor}">{text(words)}</text>'
+    return f'<text {place} text-anchor="{anchor}">{text(_NOT_XML.sub("", words))}</text>'
 
 
 def _short(words: object, most: int) -> str:
@@ -83,7 +85,7 @@ class _Chart:
         values = [end for _, _, _, start, end in spans] or [0.0]
         values += [0.0] if self.kind in ("bar", "area", "histogram") else []
         ticks = [min(values), max(values)] if self.bare else _ticks(min(values), max(values), 5)
-        labels = [f"{tick:,.10g}" for tick in ticks]
+        labels = [f"{tick:,.15g}" for tick in ticks]
         width, height = (160, 36) if self.bare else (_WIDTH, 260)
         legend = [] if self.bare or len(self.series) < 2 else list(self._legend())
         top = 3 if self.bare else 26 + (legend[-1][0] + 8 if legend else 0)
@@ -159,7 +161,7 @@ class _Chart:
         if self.node.get("x_type") != "time":
             whole = not self.edges and all(x.is_integer() for points in self.series for x, _ in points)
             ticks = [x for x in _ticks(low, high, 8) if low <= x <= high and not (whole and x % 1)]
-            return [(x, f"{x:.10g}") for x in ticks]
+            return [(x, f"{x:.15g}") for x in ticks]
         return [(x, words) for x, words in _moments(low, high) if low <= x <= high]
 
     def _bars(

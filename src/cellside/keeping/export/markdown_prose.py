@@ -15,6 +15,7 @@ from .prose import parser
 
 _SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|!\Z|#(?=#*\s*\Z)")
 _BLOCK_START = re.compile(r"^([ \t]*)(?:([#>+=-])|(\d+)([.)]))", re.MULTILINE)
+_INDENTED = re.compile(r"(?:^|[\r\n])(?: {2,}| *\t)[ \t]*\S")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
 _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
@@ -31,8 +32,10 @@ def _unblocked(lines: str) -> str:
 
 
 def plain(words: object) -> str:
-    """With its line breaks."""
-    return _unblocked("  \n".join(escaped(line.strip()) for line in str(words).strip().splitlines()))
+    """With its line breaks. Markdown would drop indentation, so text that has any is fenced."""
+    if _INDENTED.search(text := str(words).strip("\r\n").rstrip()):
+        return fenced(text)
+    return _unblocked("  \n".join(escaped(line.strip()) for line in text.splitlines()))
 
 
 def bold(words: object) -> str:
@@ -71,7 +74,10 @@ def blocks(pieces: Iterable[str]) -> str:
 
 
 def rewritten(markdown: str) -> str:
-    return blocks(map(_block, SyntaxTreeNode(parser().parse(markdown)).children))
+    try:
+        return blocks(map(_block, SyntaxTreeNode(parser().parse(markdown)).children))
+    except RecursionError:  # A model that is stuck can nest emphasis hundreds deep.
+        return fenced(markdown)
 
 
 def _block(node: SyntaxTreeNode) -> str:

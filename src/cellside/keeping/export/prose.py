@@ -22,7 +22,7 @@ _LONGEST_HIGHLIGHTED = 20_000
 
 
 def _maths(state: StateInline, silent: bool) -> bool:
-    """Kept as its source. As Markdown, it would lose its backslashes and underscores."""
+    """Kept as its source, marks included. As Markdown, it would lose its backslashes and underscores."""
     if not (found := _MATHS.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
@@ -30,6 +30,7 @@ def _maths(state: StateInline, silent: bool) -> bool:
         token = state.push("maths", "", 0)
         token.content = found[found.lastgroup].strip()
         token.markup = "$$" if found.lastgroup.startswith("block") else "$"
+        token.info = found[0]
     state.pos = found.end()
     return True
 
@@ -61,7 +62,7 @@ def _open_link(tokens: Sequence[Token], at: int) -> str:
 
 def _write_maths(tokens: Sequence[Token], at: int) -> str:
     kind = "ct-maths ct-block" if tokens[at].markup == "$$" else "ct-maths"
-    return f'<code class="{kind}">{safety.text(tokens[at].content)}</code>'
+    return f'<code class="{kind}">{safety.text(tokens[at].info)}</code>'
 
 
 def prose(markdown: str) -> str:
