@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from cellside.engine.inspection import StepReport
 from cellside.notebook.protocol import Action
 from cellside.notebook.view import View
-from cellside.ui.wire import wire_schema
+from cellside.ui.wire_schema import wire_schema
 
 JS = Path(__file__).parent.parent / "js"
 

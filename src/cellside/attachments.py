@@ -94,7 +94,8 @@ def _read(item: object) -> FilePart:
         return from_bytes(path.name, path.read_bytes())
     if image := visuals.image_of(item):
         return from_bytes(f"figure.{image[0].removeprefix('image/')}", base64.b64decode(image[1]))
-    from .ui.frames import as_frame, summarize
+    from .ui.frames import as_frame
+    from .ui.summaries import summarize
 
     if (frame := as_frame(item)) is None:
         raise TypeError(

@@ -51,6 +51,28 @@ async def test_data_is_drawn_by_name_and_its_values_never_reach_the_model():
     assert "Narvik" not in sent and "1200" not in sent
 
 
+async def test_props_that_a_model_fills_in_with_nothing_are_ignored():
+    empty = dict.fromkeys(["key", "action", "color", "sort_by", "column", "title", "text", "value"], "")
+    empty |= {"rows": [], "where": [], "children": [], "stacked": False}
+    layout = node(
+        "Col",
+        node("Chart", **empty | {"data": "sales", "x": "shop", "y": ["revenue"]}),
+        node("Table", **empty | {"data": "", "columns": ["a"], "rows": [[1]]}),
+        node("Fact", **empty | {"label": "Typed", "value": "7", "data": ""}),
+        node("Fact", **empty | {"label": "Rows", "data": "sales"}),
+    )
+    chat = await run(present({"sales": SALES}), layout)
+    assert chat.model.requests[-1].messages[-1]["content"] == "Shown to the user."
+    assert (await drawn(chat, "Fact", label="Rows"))["value"] == "3"
+
+
+async def test_only_the_person_learns_that_a_filter_matched_nothing():
+    fact = node("Fact", label="Rows", data="sales", where=[{"column": "shop", "value": "narvik"}])
+    chat = await run(present(data={"sales": SALES}), fact)
+    assert (await drawn(chat, "Fact"))["detail"] == "No row has shop == 'narvik'."
+    assert chat.model.requests[-1].messages[-1]["content"] == "Shown to the user."
+
+
 async def test_an_action_gets_checked_values_and_is_logged():
     seen = []
     chat = await run(present(data={"sales": SALES}, actions={"save": seen.append}), DASHBOARD)

@@ -1,10 +1,8 @@
 """Tables and charts give the same numbers for every library, and for plain lists."""
 
-import json
 import math
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -14,36 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cellside import ui
-from cellside.ui.frames import as_frame, summarize
-from cellside.ui.wire import draw
-
-NAN = float("nan")
-OSLO = ZoneInfo("Europe/Oslo")
-
-
-@pytest.fixture(params=[pd.DataFrame, pl.DataFrame, pl.LazyFrame, dict])
-def frame(request):
-    return request.param
-
-
-def wire(node):
-    (drawn,) = draw(node, pytest.fail).nodes
-    return json.loads(json.dumps(drawn, allow_nan=False))
-
-
-def pager(node):
-    (handler,) = draw(node, pytest.fail).handlers.values()
-    return lambda **request: handler({"page": 0, **request})["rows"]
-
-
-def bars(node):
-    chart = wire(node)
-    return {
-        series["name"]: {
-            chart["categories"][int(x)]: y for x, y in zip(series["x"], series["y"], strict=True)
-        }
-        for series in chart["series"]
-    }
+from cellside.ui.frames import as_frame
+from cellside.ui.summaries import summarize
+from tests.ui.drawn import NAN, OSLO, bars, pager, wire
 
 
 def test_cells_are_exact(frame):

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cellside import ui
-from cellside.ui.wire import draw, wire_schema
+from cellside.ui.wire import draw
+from cellside.ui.wire_schema import wire_schema
 
 
 def embed(obj):

@@ -13,8 +13,9 @@ from ..ui.cells import format_figure, is_number
 from ..ui.content import Placeholder
 from ..ui.controls import Control
 from ..ui.node import MAX_DEPTH, MAX_NODES, Container
-from ..ui.queries import Filter, aggregated, filtered
-from ..ui.sources import Aggregate, open_source
+from ..ui.opening import open_source
+from ..ui.queries import Filter, aggregated, filtered, no_match
+from ..ui.sources import Aggregate
 from ..ui.wire import draw
 from .reading import has_loose_controls
 from .schema import RESERVED, callback_of, props_of
@@ -119,7 +120,7 @@ class Composer:
 
     def _build(self, spec: JsonObject, path: str, depth: int, unclosed: int) -> object:
         props = dict(spec)
-        name, key, action = (props.pop(reserved, None) for reserved in RESERVED)
+        name, key, action = (_unless_empty(props.pop(reserved, None)) for reserved in RESERVED)
         children = props.pop("children", [])
         if not isinstance(name, str):
             raise ValueError('a node needs a "type" that names a component')
@@ -141,10 +142,7 @@ class Composer:
             return self._custom(name, props, self._children(children, path, depth, 0), path, spec)
 
         allowed = props_of(kind)
-        # Models that fill in every property of the shared schema leave the ones they don't need empty.
-        props = {
-            prop: value for prop, value in props.items() if prop in allowed or value not in ("", [], False)
-        }
+        props = _without_fillers(props, kind)
         if unknown := [prop for prop in props if prop not in allowed]:
             raise ValueError(f"it has no prop {unknown[0]!r}. {_offered('props', allowed)}")
         props["key"] = key
@@ -240,12 +238,31 @@ def _fact(data: object, column: Any = None, aggregate: Any = None, where: Any = 
     if aggregate not in (None, *get_args(Aggregate)):
         raise ValueError(f"aggregate is one of {', '.join(get_args(Aggregate))}")
     columns = [column] if column else []
-    source = filtered(open_source(data), TypeAdapter(list[Filter]).validate_python(where), columns)
+    filters = TypeAdapter(list[Filter]).validate_python(where)
+    source = filtered(open_source(data), filters, columns)
+    if filters and not source.height:
+        props["detail"] = no_match(filters)
     result = aggregated(source, [], columns, cast(Aggregate, aggregate or "count"))
     value = result.values(result.names[0])[0]
     may_be_year = aggregate in ("min", "max", "median") and is_number(value) and abs(value) < 10_000
     figure = format_figure(value)
     return ui.Fact(value=figure.replace(",", "") if may_be_year else figure, **props)
+
+
+def _unless_empty(value: Any) -> Any:
+    return None if value in ("", []) else value
+
+
+def _without_fillers(props: JsonObject, kind: type[ui.Node]) -> JsonObject:
+    """Models that fill in every property of the shared schema leave the ones they don't need empty."""
+    allowed, fields = props_of(kind), kind.model_fields
+    needed = {"value", "rows"} if not props.get("data") else set()
+    needed |= {name for name, field in fields.items() if field.is_required()} - {"data", "value"}
+    return {
+        prop: value
+        for prop, value in props.items()
+        if (value not in ("", [], False) if prop not in allowed else prop in needed or value not in ("", []))
+    }
 
 
 def _plain_key(key: str) -> str:

@@ -19,7 +19,8 @@ from ..tools.results import ToolResult, cut
 from ..tools.tool import Gate
 from ..tools.toolkit import Toolkit
 from ..tools.visuals import is_instance, is_visual
-from ..ui.frames import as_frame, column_types
+from ..ui.frames import as_frame, is_lazy
+from ..ui.summaries import column_types
 
 _MOST_VARIABLES = 200
 _SHELL_NAMES = {"In", "Out", "exit", "quit", "get_ipython"}
@@ -86,8 +87,7 @@ def _describe(value: Any) -> str:
     if library in ("torch", "jax", "jaxlib", "xarray", "scipy") and hasattr(kind, "shape"):
         return f"{name}, shape {tuple(value.shape)}"
     try:
-        # A lazy frame would be computed just to be counted.
-        eager = hasattr(kind, "__len__") and not hasattr(kind, "compute") and library != "_duckdb"
+        eager = not is_lazy(value)
         if not eager and library in ("polars", "dask", "dask_expr", "_duckdb", "ibis"):
             return f"{name}, {column_types(value)}"
         frame = as_frame(value) if eager else None
@@ -106,7 +106,7 @@ def _compile(code: str) -> tuple[CodeType, CodeType | None]:
     options: dict[str, Any] = {"flags": ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, "dont_inherit": True}
     last = None
     if tree.body and isinstance(final := tree.body[-1], ast.Expr):
-        rest = source.encode().split(b"\n")[(final.end_lineno or 1) - 1][final.end_col_offset :]
+        rest = source.encode().splitlines()[(final.end_lineno or 1) - 1][final.end_col_offset :]
         if not rest.lstrip().startswith(b";"):
             tree.body.pop()
             last = compile(ast.Expression(final.value), filename, "eval", **options)

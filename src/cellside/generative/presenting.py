@@ -26,8 +26,8 @@ _MOST_FAULTS = 10
 
 
 def present(
-    *,
     data: Mapping[str, Any] | None = None,
+    *,
     components: Functions = (),
     actions: Functions = (),
     name: str = "present",
@@ -56,8 +56,8 @@ def present(
 
 
 def prompt_user(
-    *,
     data: Mapping[str, Any] | None = None,
+    *,
     components: Functions = (),
     actions: Functions = (),
     name: str = "prompt_user",

@@ -9,9 +9,10 @@ from typing import Any, get_args
 
 from .. import ui
 from ..thread.base import JsonObject
+from ..ui.conditions import Operator
 from ..ui.content import IconName
 from ..ui.node import Container, Tone
-from ..ui.sources import Aggregate, Operator, Period
+from ..ui.sources import Aggregate, Period
 
 RESERVED = ("type", "key", "action")
 DATA_PROPS = ("data", "column")
@@ -103,7 +104,8 @@ Notes:
 - Icon names: {" ".join(get_args(IconName))}.
 - Input kind: text, multiline or number. Dates are YYYY-MM-DD. Progress max defaults to 1.
 - A Form submits its controls by name (default: the label) and adds its own Submit button.
-- Table and Chart take literal data as columns (headings) and rows. where filters; sort_by, descending and \
+- Table and Chart take literal data as columns (headings) and rows. where filters, and \
+takes 2024, 2024-03 or 2024-03-31 for all of that time; sort_by, descending and \
 limit rank. Table: group_by with aggregate summarises columns. Chart kind: bar, line, area, sparkline, \
 scatter or histogram (x only). x, y and color (splits into series) are column names; aggregate combines y \
 per x; without y, rows are counted; period groups dates.

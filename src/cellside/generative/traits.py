@@ -82,7 +82,7 @@ def _schema(trait: Any, sample: object) -> JsonObject:
 
 
 def read(widget: Any, name: str) -> Any:
-    """The trait's value, in the form that `changes` takes."""
+    """The trait's value, in the form that `change` takes."""
     value = getattr(widget, "label" if _labels(widget, name) is not None else name)
     if isinstance(value, Enum):
         return value.name

@@ -8,8 +8,9 @@ from .. import ui
 from ..thread.base import JsonObject
 from ..tools.functions import Function
 from ..tools.parameters import signature_parameters
-from ..ui.frames import as_frame, column_types
-from ..ui.sources import open_source
+from ..ui.frames import as_frame, is_lazy
+from ..ui.opening import open_source
+from ..ui.summaries import column_types
 from . import schema
 
 Functions = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
@@ -105,7 +106,7 @@ class Vocabulary:
 def _table(name: str, table: Any) -> Any:
     if (frame := as_frame(table)) is not None:
         # A lazy frame is collected once. An eager one is read at each call, so changes to it show.
-        return table if hasattr(type(table), "__len__") and not hasattr(type(table), "compute") else frame
+        return frame if is_lazy(table) else table
     try:
         if not isinstance(table, list | tuple | Mapping):
             raise ValueError(

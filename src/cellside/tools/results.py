@@ -207,7 +207,8 @@ def read(value: Any) -> Reading:
 
 
 def _read_visual(value: Any) -> Reading:
-    from ..ui.frames import as_frame, summarize
+    from ..ui.frames import as_frame
+    from ..ui.summaries import summarize
 
     if image := visuals.image_of(value):
         return Reading("An image is now shown to the user.", [image])

@@ -35,6 +35,8 @@ def format_column(
             if _is_plain(value) or (decimals is not None and abs(value) < 1e15):
                 return f"{value:.{places}f}"
             return f"{value:.6g}" if abs(value) < 1 else repr(float(value))
+        if isinstance(value, Decimal) and decimals is not None and not exact:
+            return f"{value:.{decimals}f}"
         text = value.date().isoformat() if isinstance(value, datetime) and days_only else str(value)
         text = text if len(text) <= width else f"{text[:width]}… ({len(text):,} characters)"
         return text.encode(errors="replace").decode()

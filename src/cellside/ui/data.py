@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from cellside.ui.node import Node, Pen, Wire, Words
+from cellside.ui.opening import open_source
 from cellside.ui.plots import Plot, plot
-from cellside.ui.queries import Filter, aggregated, filtered, ranked
-from cellside.ui.sources import Aggregate, Period, open_source
+from cellside.ui.queries import Filter, aggregated, filtered, no_match, ranked
+from cellside.ui.sources import Aggregate, Period
 from cellside.ui.tables import Pager, Sheet
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     Filters = Any
 else:
     Names = Annotated[
-        list[Words], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+        list[Words], BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
     ]
     Filters = list[Filter]
 
@@ -31,7 +32,7 @@ class DataNode(Node):
     columns: Names = Field(default=[])
     where: Filters = Field(default=[])
     aggregate: Aggregate | None = None
-    sort_by: str | None = None
+    sort_by: Words | None = None
     descending: bool = False
     limit: int | None = Field(default=None, ge=1)
 
@@ -54,6 +55,7 @@ class Table(DataNode):
         keys = list(dict.fromkeys(self.group_by))
         source.require([*columns, *keys])
         source = filtered(source, self.where)
+        note = "" if source.height else no_match(self.where)
         if self.aggregate or keys:
             measured = [name for name in columns if name not in keys]
             if measured and not self.aggregate:
@@ -65,6 +67,7 @@ class Table(DataNode):
         size = _WHOLE_TABLE if is_short else self.page_size
         self._pager = Pager(source.select(columns) if columns else source, size, self.decimals)
         self._sheet = self._pager.sheet(self.title)
+        self._sheet.note = note or self._sheet.note
 
     def to_wire(self, pen: Pen) -> Wire:
         wire = self._sheet.model_dump(exclude_defaults=True)
@@ -77,9 +80,9 @@ class Chart(DataNode):
     """A chart, aggregated and thinned in the kernel. `color` names a column that splits it into series."""
 
     kind: Literal["bar", "line", "area", "sparkline", "scatter", "histogram"] = "bar"
-    x: str | None = None
+    x: Words | None = None
     y: Names = Field(default=[])
-    color: str | None = None
+    color: Words | None = None
     period: Period | None = None
     bins: int | None = Field(default=None, ge=1, le=200)
     stacked: bool = False

@@ -2,26 +2,17 @@
 
 import math
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import narwhals as nw
 
 from cellside.ui.list_source import ListSource
-from cellside.ui.sources import (
-    COMPARE,
-    Kind,
-    Measure,
-    Operator,
-    Period,
-    Source,
-    comparable,
-    kind_of,
-    values_of,
-)
+from cellside.ui.sources import COMPARE, Condition, Measure, Period, Source
+from cellside.ui.values import Kind, kind_of, moment_of, plain, values_of
 
 _ROW = "__cellside_row__"
-_OPAQUE = {"Object", "Unknown", "Decimal", "Binary", "Float16"}
+_OPAQUE = {"Object", "Unknown", "Decimal", "Binary", "Float16", "Duration", "Time"}
 _EVERY = {"day": "1d", "week": "1d", "month": "1mo", "quarter": "1q", "year": "1y"}
 
 
@@ -48,7 +39,10 @@ class FrameSource(Source):
         return series.dtype.is_nested() or type(series.dtype).__name__ in _OPAQUE
 
     def _as_lists(self, *names: str) -> ListSource:
-        return ListSource({name: self.values(name) for name in names})
+        return ListSource({name: self.values(name) for name in names}, self._levels(names))
+
+    def _levels(self, names: Iterable[str]) -> dict[str, list[str]]:
+        return {name: self.levels(name) for name in names}
 
     def kind(self, name: str) -> Kind:
         series = self._frame.get_column(name)
@@ -57,16 +51,26 @@ class FrameSource(Source):
         if series.dtype in (nw.Date, nw.Datetime):
             return "time"
         if series.dtype == nw.Object:
-            return kind_of(series.drop_nulls().head(1000).to_list())
-        return "boolean" if series.dtype == nw.Boolean else "text"
+            return kind_of(plain(series.to_list()))
+        if series.dtype in (nw.Unknown, nw.Duration, nw.Boolean):  # All of their cells have one type.
+            return kind_of([self.first(name)])
+        return "text"
 
-    def is_ranked(self, name: str) -> bool:
-        return super().is_ranked(name) or self._frame.get_column(name).dtype == nw.Enum
+    def first(self, name: str) -> Any:
+        series = self._column(name)
+        cell = next(iter(values_of(series.head(1))), None)
+        return next(iter(values_of(series.drop_nulls().head(1))), None) if cell is None else cell
+
+    def levels(self, name: str) -> list[str]:
+        dtype = self._frame.get_column(name).dtype
+        return list(map(str, dtype.categories)) if isinstance(dtype, nw.Enum) else []
 
     def values(self, name: str) -> list[Any]:
         return values_of(self._frame.get_column(name))
 
     def zone(self, name: str) -> str:
+        if self._is_opaque(name):
+            return ListSource({name: [self.first(name)]}).zone(name)
         return str(getattr(self._frame.get_column(name).dtype, "time_zone", None) or "")
 
     def numbers(self, name: str) -> list[float]:
@@ -126,31 +130,39 @@ class FrameSource(Source):
         found = series.is_null() if key is None else (series == key) & ~series.is_null()
         return found.arg_true().to_list()
 
-    def where(self, name: str, op: Operator, value: Any) -> Self:
+    def passing(self, name: str, condition: Condition) -> Sequence[int]:
+        if (mask := self._mask(name, condition)) is None:
+            return self._as_lists(name).passing(name, condition)
+        return mask.arg_true().to_list()
+
+    def where(self, name: str, condition: Condition) -> Self:
+        mask = self._mask(name, condition)
+        return super().where(name, condition) if mask is None else type(self)(self._frame.filter(mask))
+
+    def _mask(self, name: str, condition: Condition) -> nw.Series[Any] | None:
+        """None where the frame's library can't be left to compare."""
         if self._is_opaque(name):
-            return self.take(self._as_lists(name).passing(name, op, value))
-        series, kind = self._column(name), self.kind(name)
+            return None
+        series = self._column(name)
         present = ~series.is_null()
-        if value is None:
-            return type(self)(self._frame.filter(~present if op == "==" else present))
-        sample = next(iter(series.drop_nulls().head(1).to_list()), None)
-        if sample is None:
-            return self.take(range(0))
-        series = series.cast(nw.String) if kind == "text" else series
-        if op == "in":
-            passes = present & ~present
-            for item in value:
-                passes = passes | (series == comparable(item, name, kind, sample))
-        else:
-            passes = COMPARE[op](series, comparable(value, name, kind, sample))
-        return type(self)(self._frame.filter(passes & present))
+        if series.dtype == nw.Date or self.kind(name) == "text":
+            series = series.cast(nw.Datetime("us") if series.dtype == nw.Date else nw.String)
+        mask = ~present if condition.gaps else present & ~present
+        for tests in condition.any_of:
+            passes = present
+            for op, bound in tests:
+                try:
+                    passes = passes & COMPARE[op](series, bound)
+                except (OverflowError, NotImplementedError):  # Polars, at 1000 for bytes, or < for booleans.
+                    return None
+            mask = mask | passes
+        return mask
 
     def group(self, keys: Sequence[str], measures: Mapping[str, Measure]) -> Any:
-        used = [*keys, *(name for name, _ in measures.values() if name)]
-        # Arrow's grouped median is approximate, and a sum past 64 bits would wrap around.
-        arrow = self._frame.implementation.is_pyarrow()
+        used = [*keys, *(name for name, _ in measures.values() if name is not None)]
+        arrow = self._frame.implementation.is_pyarrow()  # Its grouped median is approximate.
         if not self.height or any(map(self._is_opaque, used)) or any(
-            (how == "median" and arrow) or (name and how != "count" and self._may_overflow(name))
+            (how == "median" and arrow) or (name is not None and how != "count" and self._is_delicate(name))
             for name, how in measures.values()
         ):  # fmt: skip
             return self._as_lists(*(used or self.names[:1])).group(keys, measures)
@@ -190,11 +202,14 @@ class FrameSource(Source):
                     value if count else None for value, count in zip(values, table[f"n{at}"], strict=True)
                 ]
             columns[label] = values
-        return ListSource(columns)
+        return ListSource(columns, self._levels(keys))
 
-    def _may_overflow(self, name: str) -> bool:
+    def _is_delicate(self, name: str) -> bool:
+        """Whether a sum could wrap around past 64 bits, or there is nothing to tell its type by."""
         series = self._frame.get_column(name)
-        if not series.dtype.is_integer() or series.null_count() == self.height:
+        if self.first(name) is None:
+            return True
+        if not series.dtype.is_integer():
             return False
         largest = max(-int(series.min()), int(series.max()))
         return largest > 2**53 or largest * self.height >= 2**63
@@ -207,13 +222,18 @@ class FrameSource(Source):
 
     def as_times(self, name: str, period: Period | None = None) -> Any:
         series = self._frame.get_column(name)
+        if self._is_opaque(name):
+            return self._as_lists(*self.names).as_times(name, period)
         if series.dtype not in (nw.Date, nw.Datetime):
             # Python reads ISO text alike for every library. Each distinct text is read once.
             texts = ListSource({name: values_of(series.drop_nulls().unique())})
-            times = texts.as_times(name, period)
-            lookup = dict(zip(texts.values(name), times.values(name), strict=True))
-            columns = {other: self.values(other) for other in self.names}
-            return ListSource(columns | {name: [lookup.get(value) for value in columns[name]]})
+            known, times = texts.values(name), texts.as_times(name, period).values(name)
+            if known and not any(moment_of(t).tzinfo for t in times):
+                read = series.cast(nw.String).replace_strict(
+                    [*map(str, known)], [*map(moment_of, times)], default=None, return_dtype=nw.Datetime("us")
+                )
+                return type(self)(self._frame.with_columns(read.alias(name)))
+            return self._as_lists(*self.names).as_times(name, period)
         if period is None:
             return self
         series = self._wall_clock(series).dt.truncate(_EVERY[period])

@@ -1,10 +1,8 @@
-"""Recognising any library's DataFrame, and describing one to a model."""
+"""Recognising any library's DataFrame."""
 
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
-
-from cellside.ui.cells import format_column
 
 if TYPE_CHECKING:
     import narwhals as nw
@@ -14,9 +12,6 @@ _LIBRARIES = _PANDAS_LIKE | {
     "_duckdb", "dask", "dask_expr", "duckdb", "ibis", "narwhals", "polars", "pyarrow", "pyspark", "sqlframe",
 }  # fmt: skip
 _HOOKS = ("__narwhals_dataframe__", "__narwhals_lazyframe__", "__narwhals_series__")
-_SUMMARY_COLUMNS = 60
-_SUMMARY_CHARACTERS = 8000
-_SHORT_TABLE, _LEADING_ROWS = 60, 10
 
 
 def as_frame(obj: object) -> "nw.DataFrame[Any] | None":
@@ -42,7 +37,15 @@ def as_frame(obj: object) -> "nw.DataFrame[Any] | None":
         return frame.alias(frame.name or "value").to_frame()
     if isinstance(frame, nw.LazyFrame):
         return as_frame(frame.collect())
-    return frame if isinstance(frame, nw.DataFrame) else None
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    return frame.clone() if frame.implementation.is_polars() else frame  # Or later edits would show.
+
+
+def is_lazy(table: object) -> bool:
+    """Whether a frame would have to be computed just to be counted."""
+    kind = type(table)
+    return not hasattr(kind, "__len__") or hasattr(kind, "compute") or "duckdb" in str(kind.__module__)
 
 
 def distinct(names: Iterable[object]) -> list[str]:
@@ -64,12 +67,9 @@ def distinct(names: Iterable[object]) -> list[str]:
 
 def _plain_pandas(frame: Any) -> Any:
     index = frame.index
-    # Unnamed integers count as row numbers only while they are 0, 1, 2...: any others may be years or ids.
-    numbered = index.nlevels == 1 and index.name is None and (
-        len(index) == 0
-        or (index.dtype.kind in "iu" and index.is_monotonic_increasing and index.is_unique
-            and index[0] == 0 and index[-1] == len(index) - 1)
-    )  # fmt: skip
+    # Only pandas' own row numbers go. Other integers may be years, ids or classes, even if they are 0, 1, 2.
+    is_range = type(index).__name__ == "RangeIndex" and index.equals(type(index)(len(index)))
+    numbered = index.nlevels == 1 and index.name is None and (is_range or len(index) == 0)
     levels = [] if numbered else ["index" if name is None else name for name in index.names]
     names = distinct([*frame.columns, *levels])
     # Before version 3 a shallow copy shares its values, so a table would show later edits.
@@ -80,53 +80,3 @@ def _plain_pandas(frame: Any) -> Any:
         return plain.reset_index()
     plain.index = range(len(index))
     return plain
-
-
-def column_types(table: Any, limit: int = _SUMMARY_COLUMNS) -> str:
-    """Column names and types, and no values: an Enum's categories are left out. Collects nothing."""
-    import narwhals as nw
-
-    frame = nw.from_native(table)
-    schema = frame.collect_schema() if isinstance(frame, nw.LazyFrame) else frame[:, :limit].schema
-
-    def name_of(dtype: Any) -> str:
-        zone = dtype.time_zone if isinstance(dtype, nw.Datetime) else None
-        return type(dtype).__name__ + (f" {zone}" if zone else "")
-
-    shown = [f"{name[:200]} ({name_of(dtype)})" for name, dtype in list(schema.items())[:limit]]
-    hidden = len(schema if isinstance(frame, nw.LazyFrame) else frame.columns) - len(shown)
-    return ", ".join(shown) + (f", and {hidden:,} more" if hidden else "")
-
-
-def summarize(frame: Any, rows: int | None = None) -> str:
-    """Shape, column types and leading rows, in a few thousand characters at most.
-
-    By default a short table, such as totals by month, is given whole.
-    """
-    from cellside.ui.sources import values_of
-
-    table = as_frame(frame)
-    if table is None:
-        raise TypeError(f"summarize needs a DataFrame, not {type(frame).__name__}.")
-    height, width = table.shape
-    heading = f"A table of {height:,} rows and {width:,} columns.\nColumns: {column_types(table)}"
-    if rows is None:
-        rows = height if height <= _SHORT_TABLE else _LEADING_ROWS
-    names, head = table.columns[:_SUMMARY_COLUMNS], table.head(rows)
-    columns = [format_column(values_of(head[name]), width=80, exact=True) for name in names]
-    lines: list[str] = []
-    room = _SUMMARY_CHARACTERS
-    for row in zip(*columns, strict=True):
-        line = _line(row)
-        room -= len(line)
-        if room < 0 and lines:
-            break
-        lines.append(line)
-    if not lines:
-        return heading
-    which = "Rows" if len(lines) == height else f"First {len(lines)} rows"
-    return "\n".join([heading, f"{which}:", _line(name[:80] for name in names), *lines])
-
-
-def _line(cells: Iterable[str | None]) -> str:
-    return " | ".join("null" if c is None else c.replace("|", "\\|").replace("\n", "\\n") for c in cells)

@@ -1,29 +1,31 @@
 """Computes what a chart draws: a few thousand points at most, and a note on whatever was left out."""
 
 import math
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import compress
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from cellside.ui.cells import format_column
+from cellside.ui.chart_rows import MAX_SERIES, axes, groups_of, matching, summarised
 from cellside.ui.frames import distinct
-from cellside.ui.queries import aggregated, filtered, ranked
-from cellside.ui.sources import Measure, Period, Source
+from cellside.ui.list_source import ListSource
+from cellside.ui.queries import no_match, ranked
+from cellside.ui.sources import Period, Source
 from cellside.ui.thinning import bin_counts, bin_edges, finite, thin_cloud, thin_line
+from cellside.ui.values import is_missing
 
 if TYPE_CHECKING:
     from cellside.ui.data import Chart
 
 MAX_POINTS = 3000
-MAX_SERIES = 10
 MAX_NAMED_BARS = 40
 MAX_CATEGORIES = 400
 MISSING = "(missing)"
-_ROWS: dict[str, Measure] = {"\0": (None, "count")}  # Under a name that no column has.
+_ROW = "\0row"  # A name that no column has.
+_CONTINUOUS = ("number", "time", "duration")
+_UNITS = {"days": 86_400_000, "hours": 3_600_000, "minutes": 60_000, "seconds": 1000, "ms": 1}
 
 
 class Series(BaseModel):
@@ -61,42 +63,33 @@ def plot(chart: "Chart", source: Source) -> Plot:
         raise ValueError("stacked and horizontal are for bar charts")
     if not source.names:
         return result
-    x, ys = _axes(chart, source)
-    source = filtered(source, chart.where, [n for n in (x, *ys, chart.color) if n] + _sort_key(chart, source))
+    x, ys = axes(chart, source)
+    if x is None and chart.period:
+        raise ValueError("period needs x, the column of dates")
+    source = matching(chart, source, x, ys)
     if not source.height:
+        result.note = no_match(chart.where)
         return result
     if chart.kind == "histogram":
         _histogram(result, source, x or "", chart)
         return result
 
-    keys = list(dict.fromkeys(name for name in (x, chart.color) if name))
-    if x and (chart.period or (chart.kind != "bar" and _looks_like_dates(source, x))):
-        with suppress(*(() if chart.period else (ValueError,))):
-            source = source.as_times(x, chart.period)
-    how = chart.aggregate or (None if ys else "count")
-    if how is None and x and (chart.period or chart.kind == "bar"):
-        repeats = source.group(keys, _ROWS).height < source.height
-        how = "sum" if repeats else None
-    if how:
-        if not x:
-            raise ValueError("aggregate needs x, the column to group by")
-        source = aggregated(source, keys, ys, how)
-        ys = source.names[len(keys) :]
-    source = ranked(source, chart.sort_by, chart.descending, chart.limit, how)
+    if x is None and chart.kind == "bar" and not chart.aggregate:  # Before ranking moves the rows.
+        source, x = _numbered(source), _ROW
+    source, ys = summarised(chart, source, x, ys)
     for name in ys:
         _require_numbers(source, name, "y")
+    if x is not None and _follows_x(chart, source, x):
+        source = source.sort(x)
 
-    if x and chart.kind not in ("bar", "scatter") and source.kind(x) in ("number", "time"):
-        source = source.sort(x)  # The frame's library is several times quicker at this than `sorted`.
-
-    result.y_label = ys[0] if len(ys) == 1 else ""
-    result.x_label = x or ""
+    heights_of = _in_units(source, ys)
+    result.y_label = next(iter(heights_of)) if len(ys) == 1 else ""
+    result.x_label = "" if x in (None, _ROW) else str(x)
     xs = _positions(result, source, x, ys, chart)
     parts = _split(source, chart.color, len(ys))
     budget = (400 if chart.kind == "sparkline" else MAX_POINTS) // (len(parts) * len(ys))
     total = shown = gaps = 0
-    for name in ys:
-        values = source.numbers(name)
+    for name, values in heights_of.items():
         for part, rows in parts.items():
             if result.categories:
                 rows = [row for row in rows if xs[row] >= 0]
@@ -109,7 +102,7 @@ def plot(chart: "Chart", source: Source) -> Plot:
             if chart.kind == "scatter":
                 kept = thin_cloud(across, up, budget)
             elif chart.kind != "bar":
-                if across != sorted(across):
+                if result.categories:  # Others are sorted, though a clock that is put back repeats an hour.
                     order = sorted(kept, key=across.__getitem__)
                     across, up = _pick(across, order), _pick(up, order)
                 kept = thin_line(across, up, budget)
@@ -123,39 +116,32 @@ def plot(chart: "Chart", source: Source) -> Plot:
     return result
 
 
-def _axes(chart: "Chart", source: Source) -> tuple[str | None, list[str]]:
-    x, ys = chart.x, list(dict.fromkeys(chart.y))
-    if chart.kind == "histogram":
-        if chart.aggregate not in (None, "count") or len({x, *ys} - {None}) > 1:
-            raise ValueError("a histogram counts the values of one column: give x, and no y or aggregate")
-        x = x or (ys[0] if ys else source.names[0] if len(source.names) == 1 else None)
-        if x is None:
-            raise ValueError("a histogram needs x, the column to count")
-        return x, []
-    if x is None and not ys:
-        names = [name for name in source.names if name != chart.color]
-        if not 1 <= len(names) <= 2:
-            raise ValueError(f"name the columns to draw as x and y. The columns are: {', '.join(names[:40])}")
-        return (names[0] if len(names) == 2 else None), names[-1:]
-    if not ys and chart.kind == "scatter":
-        raise ValueError("a scatter chart needs y")
-    if len(ys) > MAX_SERIES:
-        raise ValueError(f"y names {len(ys)} columns, and the limit is {MAX_SERIES}")
-    return x, ys
+def _follows_x(chart: "Chart", source: Source, x: str) -> bool:
+    """Whether it is a line, and x has an order that `sort_by` doesn't replace."""
+    is_ordered = source.kind(x) in _CONTINUOUS or (chart.sort_by is None and source.is_ranked(x))
+    return is_ordered and chart.kind not in ("bar", "scatter")
 
 
-def _sort_key(chart: "Chart", source: Source) -> list[str]:
-    return [chart.sort_by] if chart.sort_by in source.names else []
+def _numbered(source: Source) -> Source:
+    columns = {name: source.values(name) for name in source.names}
+    return ListSource(columns | {_ROW: list(range(source.height))})
 
 
-def _looks_like_dates(source: Source, name: str) -> bool:
-    first = source.take(range(1)).values(name)[0]
-    return isinstance(first, str) and bool(re.match(r"\d{4}-\d\d-\d\d", first))
+def _in_units(source: Source, names: list[str]) -> dict[str, list[float]]:
+    """Each column by its label. Durations share the largest unit of which there are at least two."""
+    columns = {name: source.numbers(name) for name in names}
+    timed = [name for name in names if source.kind(name) == "duration"]
+    longest = max((abs(value) for name in timed for value in finite(columns[name])), default=0)
+    unit = next((unit for unit, length in _UNITS.items() if longest >= 2 * length), "ms")
+    return dict(
+        (f"{name} ({unit})", [value / _UNITS[unit] for value in values]) if name in timed else (name, values)
+        for name, values in columns.items()
+    )
 
 
 def _require_numbers(source: Source, name: str, prop: str) -> None:
     kind = source.kind(name)
-    if kind not in ("number", "boolean") and any(value is not None for value in source.values(name)):
+    if kind not in ("number", "boolean", "duration") and source.first(name) is not None:
         raise ValueError(
             f"{prop} must be numbers, but {name!r} is a {kind} column. "
             "To count its values, draw a bar chart with it as x and no y"
@@ -164,7 +150,7 @@ def _require_numbers(source: Source, name: str, prop: str) -> None:
 
 def _labels(source: Source, name: str, period: Period | None = None) -> list[str]:
     """A label per row. Different values never share one."""
-    values = [None if value != value else value for value in source.values(name)]
+    values = [None if is_missing(value) else value for value in source.values(name)]
     try:
         unique = list(dict.fromkeys(values))
     except TypeError:
@@ -180,21 +166,22 @@ def _labels(source: Source, name: str, period: Period | None = None) -> list[str
 
 def _positions(result: Plot, source: Source, x: str | None, ys: list[str], chart: "Chart") -> list[float]:
     """Where each row lies along x. On a category axis, -1 marks a row that is left out."""
-    if x is not None and chart.kind != "bar" and source.kind(x) in ("number", "time"):
+    if x is None:
+        return list(map(float, range(source.height)))
+    if chart.kind != "bar" and source.kind(x) in _CONTINUOUS:
+        ((result.x_label, places),) = _in_units(source, [x]).items()
         if source.kind(x) == "time":
             result.x_type = "time"
             result.x_label += f" ({zone})" if (zone := source.zone(x)) else ""
-        return source.numbers(x)
-    if x is None and chart.kind != "bar":
-        return list(map(float, range(source.height)))
-    named = x is not None and not source.is_ranked(x) and chart.kind == "bar"
-    count = source.height if x is None else source.group([x], _ROWS).height
+        return places
+    named = not source.is_ranked(x) and chart.kind == "bar"
+    count = groups_of(source, x).height
     if count > MAX_CATEGORIES and not named:
         raise ValueError(
             f"x has {count:,} different values, and the limit is {MAX_CATEGORIES}. "
             "Use a line chart or a histogram, or set period or limit"
         )
-    labels = _labels(source, x, chart.period) if x else [str(row + 1) for row in range(source.height)]
+    labels = _labels(source, x, chart.period)
     categories = list(dict.fromkeys(labels))
     if named and count > (MAX_CATEGORIES if chart.limit else MAX_NAMED_BARS):
         if chart.sort_by:
@@ -207,15 +194,15 @@ def _positions(result: Plot, source: Source, x: str | None, ys: list[str], chart
             categories, which = sorted(size, key=size.__getitem__, reverse=True)[:MAX_NAMED_BARS], "largest"
         _note(result, f"The {which} {MAX_NAMED_BARS} of {count:,} values of {x}.")
     result.x_type, result.categories = "category", categories
-    places = {label: float(at) for at, label in enumerate(categories)}
-    return [places.get(label, -1.0) for label in labels]
+    place_of = {label: float(at) for at, label in enumerate(categories)}
+    return [place_of.get(label, -1.0) for label in labels]
 
 
 def _split(source: Source, color: str | None, measures: int) -> dict[str, Sequence[int]]:
     """The rows of each series."""
     if color is None:
         return {"": range(source.height)}
-    groups, room = source.group([color], _ROWS), max(MAX_SERIES // measures, 1)
+    groups, room = groups_of(source, color), max(MAX_SERIES // measures, 1)
     if groups.height > room:
         raise ValueError(
             f"color {color!r} has {groups.height:,} different values, and {room} can be told apart. "
@@ -244,10 +231,10 @@ def _usable(*columns: list[float]) -> Sequence[int]:
 def _histogram(result: Plot, source: Source, x: str, chart: "Chart") -> None:
     _require_numbers(source, x, "a histogram's x")
     source = ranked(source, chart.sort_by, chart.descending, chart.limit, None)
-    values = source.numbers(x)
+    ((label, values),) = _in_units(source, [x]).items()
     present = finite(values)
     _note_gaps(result, len(values) - len(present))
-    result.x_label, result.y_label = x, "count"
+    result.x_label, result.y_label = label, "count"
     if present:
         result.edges = bin_edges(min(present), max(present), chart.bins, all(map(float.is_integer, present)))
         for part, rows in _split(source, chart.color, 1).items():

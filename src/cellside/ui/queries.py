@@ -1,19 +1,22 @@
 """Filtering and aggregating by column name. Names are looked up, never evaluated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
+from cellside.ui.conditions import Operator, where
 from cellside.ui.frames import distinct
-from cellside.ui.sources import Aggregate, Measure, Operator, Source
+from cellside.ui.node import Words
+from cellside.ui.sources import Aggregate, Measure, Source
+from cellside.ui.values import is_missing, plain
 
 
 class Filter(BaseModel):
     """Keeps the rows where `column op value` holds. Write it as a triple, or as a dict of those keys."""
 
     model_config = ConfigDict(defer_build=True, extra="forbid", frozen=True)
-    column: str
+    column: Words
     op: Operator = "=="
     value: Any
 
@@ -24,11 +27,17 @@ class Filter(BaseModel):
             return dict(zip(("column", "op", "value"), given, strict=True))
         return given
 
+    @field_validator("value")
+    @classmethod
+    def _as_plain(cls, value: object) -> object:
+        is_several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+        return plain(list(value)) if is_several else plain([value])[0]  # type: ignore[call-overload]
+
     @model_validator(mode="after")
     def _value_fits_op(self) -> Self:
-        if (self.op == "in") != isinstance(self.value, list | tuple | set):
+        if (self.op == "in") != isinstance(self.value, list):
             raise ValueError('"in" takes a list of values, and the other operators take one value')
-        if self.value is None and self.op not in ("==", "!="):
+        if is_missing(self.value) and self.op not in ("==", "!="):
             raise ValueError('a missing value can only be compared with "==" or "!="')
         return self
 
@@ -40,27 +49,35 @@ def filtered(source: Source, filters: Sequence[Filter], needed: Sequence[str] | 
     if needed:
         source = source.select(list(dict.fromkeys([*needed, *tested])))
     for item in filters:
-        source = source.where(item.column, item.op, item.value)
+        source = where(source, item.column, item.op, item.value)
     return source
 
 
+def no_match(filters: Sequence[Filter]) -> str:
+    """For the person, since a model that has read no values can only guess how they are spelt."""
+    tests = " and ".join(f"{item.column} {item.op} {item.value!r:.80}" for item in filters)
+    return f"No row has {tests}." if tests else ""
+
+
 def aggregated(source: Source, keys: Sequence[str], columns: Sequence[str], how: Aggregate) -> Source:
-    """The keys, then one column for each of `columns`, named as in "mean of price". None counts rows."""
+    """The keys, then each of `columns`, named as in "mean of price". With no columns, rows are counted."""
     if not columns and how != "count":
         raise ValueError(f"{how} needs a column to work on")
-    allowed = {"count": None, "min": ("number", "time"), "max": ("number", "time")}
-    kinds = allowed.get(how, ("number", "boolean"))
+    kinds = ("number", "duration", "time" if how in ("min", "max") else "boolean")
     for name in columns:
-        if kinds and source.height and source.kind(name) not in kinds:
+        if how != "count" and source.first(name) is not None and source.kind(name) not in kinds:
             raise ValueError(f"cannot take the {how} of the {source.kind(name)} column {name!r}")
     measures: list[Measure] = [(name, how) for name in columns] or [(None, "count")]
-    labels = distinct([*keys, *(f"{how} of {name}" if name else "count" for name, _ in measures)])
-    groups = source.group(keys, dict(zip(labels[len(keys) :], measures, strict=True)))
-    # Text keeps the order of the data, which is right for "Jan", "Feb", "Mar".
+    labels = distinct([*keys, *(f"{how} of {name}" if name is not None else "count" for name, _ in measures)])
+    return in_key_order(source.group(keys, dict(zip(labels[len(keys) :], measures, strict=True))), keys)
+
+
+def in_key_order(source: Source, keys: Sequence[str]) -> Source:
+    """Sorted by the keys. Text keeps the order of the data, which is right for "Jan", "Feb", "Mar"."""
     if keys and source.is_ranked(keys[0]):
         for key in reversed([key for key in keys if source.is_ranked(key)]):
-            groups = groups.take(groups.order(key))
-    return groups
+            source = source.take(source.order(key))
+    return source
 
 
 def ranked(
@@ -73,6 +90,8 @@ def ranked(
             sort_by = f"{how} of {sort_by}"
         source.require([sort_by])
         rows = source.order(sort_by, descending)
+    elif descending:
+        raise ValueError("descending needs sort_by, the column to sort by")
     elif limit is None:
         return source
     return source.take(rows[:limit])
