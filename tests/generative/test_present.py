@@ -66,6 +66,20 @@ async def test_props_that_a_model_fills_in_with_nothing_are_ignored():
     assert (await drawn(chat, "Fact", label="Rows"))["value"] == "3"
 
 
+@pytest.mark.parametrize(
+    ("cells", "aggregate", "figure"),
+    [
+        ([2024, 1], "max", "2024"),
+        ([2024, 1], "sum", "2,025"),
+        (pd.to_timedelta([150, 30], "s"), "sum", "3 minutes"),
+    ],
+)
+async def test_a_fact_reads_as_a_headline(cells, aggregate, figure):
+    fact = node("Fact", label="It", data="d", column="c", aggregate=aggregate)
+    chat = await run(present(data={"d": pd.DataFrame({"c": cells})}), fact)
+    assert (await drawn(chat, "Fact"))["value"] == figure
+
+
 async def test_only_the_person_learns_that_a_filter_matched_nothing():
     fact = node("Fact", label="Rows", data="sales", where=[{"column": "shop", "value": "narvik"}])
     chat = await run(present(data={"sales": SALES}), fact)

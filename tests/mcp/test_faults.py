@@ -296,6 +296,37 @@ async def test_writing_a_server_by_editing_it_and_running_the_cell_again(tmp_pat
     assert 'shop.py", line 9' in await notice(declare())
 
 
+HOLD = """
+import pathlib, anyio
+
+@server.tool()
+async def hold() -> str:
+    pathlib.Path("held").touch()
+    while not pathlib.Path("released").exists():
+        await anyio.sleep(0.01)
+    return "Done"
+
+server.run()"""
+
+
+async def test_an_open_call_holds_off_a_restart_and_keeps_the_log_from_other_calls(tmp_path):
+    def chat_with(stock):
+        (tmp_path / "shop.py").write_text((SHOP % stock).replace("server.run()", HOLD))
+        options = {"cwd": tmp_path, "env": {"SHOP_KEY": "hunter2"}, "needs_approval": False}
+        return scripted(tools=[mcp_server([sys.executable, "shop.py"], **options)])
+
+    holding = asyncio.create_task(chat_with(1).call("hold"))
+    await until((tmp_path / "held").exists)
+    chat = chat_with(99)
+    assert (await chat.call("stock", {"item": "tea"})).result == 1
+    failed = await chat.call("stock", {"item": "coffee"})
+    assert failed.is_error and "KeyError" not in str(failed.traceback)
+
+    (tmp_path / "released").touch()
+    assert (await holding).result == "Done"
+    assert (await chat.call("stock", {"item": "tea"})).result == 99
+
+
 def test_a_url_without_a_scheme_is_not_taken_for_a_command():
     with pytest.raises(ValueError, match="Start it with http://"):
         mcp_server("127.0.0.1:8000/mcp")

@@ -45,6 +45,11 @@ def test_a_bad_page_request_is_refused(bad):
         pager(ui.Table([1, 2]))(**bad)
 
 
+def test_a_short_table_shows_whole_unless_it_has_a_page_size():
+    tables = [ui.Table(range(15)), ui.Table(range(16)), ui.Table(range(15), page_size=10)]
+    assert [len(wire(table)["rows"]) for table in tables] == [15, 10, 10]
+
+
 def test_mixed_and_nested_cells_sort():
     mixed = pd.DataFrame({"v": ["b"] * 200 + [1, None, [2]]})
     assert pager(ui.Table(mixed, page_size=3))(sort=0) == [["1"], ["[2]"], ["b"]]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 
 CELL_WIDTH = 400
+_UNITS = {"days": 86_400_000, "hours": 3_600_000, "minutes": 60_000, "seconds": 1000, "ms": 1}
 
 
 def is_number(value: object) -> bool:
@@ -44,8 +45,16 @@ def format_column(
     return [write(value) for value in values]
 
 
+def unit_for(milliseconds: float) -> tuple[str, int]:
+    """The largest unit of which a duration holds two, and that unit's length."""
+    return next((unit for unit in _UNITS.items() if abs(milliseconds) >= 2 * unit[1]), ("ms", 1))
+
+
 def format_figure(value: object) -> str:
     """One headline number, with thousands separators."""
+    if isinstance(value, timedelta):
+        unit, length = unit_for(milliseconds := value / timedelta(milliseconds=1))
+        return f"{format_figure(milliseconds / length)} {unit}"
     if isinstance(value, float) and _is_plain(value):
         return f"{value:,.2f}".removesuffix(".00") if abs(value) >= 10 else f"{value:.4g}"
     if isinstance(value, int | Decimal) and not isinstance(value, bool):

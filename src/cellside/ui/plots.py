@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from cellside.ui.cells import format_column
+from cellside.ui.cells import format_column, unit_for
 from cellside.ui.chart_rows import MAX_SERIES, axes, groups_of, matching, summarised
 from cellside.ui.frames import distinct
 from cellside.ui.list_source import ListSource
@@ -25,7 +25,6 @@ MAX_CATEGORIES = 400
 MISSING = "(missing)"
 _ROW = "\0row"  # A name that no column has.
 _CONTINUOUS = ("number", "time", "duration")
-_UNITS = {"days": 86_400_000, "hours": 3_600_000, "minutes": 60_000, "seconds": 1000, "ms": 1}
 
 
 class Series(BaseModel):
@@ -128,13 +127,13 @@ def _numbered(source: Source) -> Source:
 
 
 def _in_units(source: Source, names: list[str]) -> dict[str, list[float]]:
-    """Each column by its label. Durations share the largest unit of which there are at least two."""
+    """Each column by its label. Durations share a unit."""
     columns = {name: source.numbers(name) for name in names}
     timed = [name for name in names if source.kind(name) == "duration"]
     longest = max((abs(value) for name in timed for value in finite(columns[name])), default=0)
-    unit = next((unit for unit, length in _UNITS.items() if longest >= 2 * length), "ms")
+    unit, length = unit_for(longest)
     return dict(
-        (f"{name} ({unit})", [value / _UNITS[unit] for value in values]) if name in timed else (name, values)
+        (f"{name} ({unit})", [value / length for value in values]) if name in timed else (name, values)
         for name, values in columns.items()
     )
 
