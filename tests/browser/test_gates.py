@@ -67,6 +67,74 @@ def tab_to(notebook, name):
     raise AssertionError(f"{name} can't be reached by keyboard")
 
 
+EXACT = """
+from decimal import Decimal
+from enum import IntEnum
+from typing import Literal
+from pydantic import BaseModel, Field, SecretStr, field_validator
+from cellside import Chat, human_tool, tool
+from tests.support.puppet import puppet
+
+class Order(BaseModel):
+    cents: int
+    size: int = Field(10, validation_alias="pageSize")
+    email: str | None = None
+    @field_validator("cents")
+    @classmethod
+    def in_cents(cls, euros):
+        return euros * 100
+
+@tool(needs_approval=True)
+def order(note: str, it: Order, extra: dict, id: int, pin: SecretStr, key: SecretStr = SecretStr("own")):
+    global got
+    got = [note, it.model_dump(exclude_unset=True), repr(extra), id]
+    got += [pin.get_secret_value(), key.get_secret_value()]
+
+class Answer(BaseModel):
+    id: int
+    owner: int = 2**62
+    price: Decimal
+    level: IntEnum("Level", "LOW VERY_HIGH")
+    counts: dict[str, int]
+    tags: list[Literal["a", "b"]] = Field(default_factory=lambda: ["b"])
+    token: SecretStr = SecretStr("own")
+
+@human_tool
+def ask() -> Answer: ...
+
+chat = Chat(puppet, height=None, tools=[order, ask])
+chat
+"""
+LONG = 1234567890123456789
+
+
+def test_exactly_what_a_form_shows_reaches_python(lab):
+    notebook = lab(EXACT)
+    field = notebook.chat.get_by_label
+    args = {"note": "old", "it": {"cents": 5, "pageSize": 50}, "extra": {"id": LONG, "r": 1.0}, "id": LONG}
+    notebook.play({"tool": "order", "args": {**args, "pin": "hunter2"}})
+    notebook.button("Change arguments").click()
+    expect(field("PageSize")).to_have_value("50")
+    field("Note").fill("new")
+    notebook.button("Allow").click()
+    notebook.expect_reply("Results")
+    extra = repr(args["extra"])
+    assert notebook.evaluate("got") == ["new", {"cents": 500, "size": 50}, extra, LONG, "hunter2", "own"]
+
+    notebook.play({"tool": "ask"})
+    expect(notebook.chat.get_by_role("checkbox", name="b")).to_be_checked()
+    notebook.chat.get_by_role("textbox", name="Id").fill(str(LONG))
+    field("Price").fill("1.123456789012345670")
+    field("Level").select_option(label="Very high")
+    field("Counts").fill(f'{{"{LONG}": {LONG}}}')
+    notebook.button("Submit").click()
+    expect(notebook.call("ask", "complete")).to_be_visible()
+    notebook.run_python("it = chat.messages[-1].tool_calls[0].result")
+    assert notebook.evaluate(
+        "it.id, it.owner, str(it.price), it.level.name, it.counts, it.tags, it.token.get_secret_value()"
+    ) == (LONG, 2**62, "1.123456789012345670", "VERY_HIGH", {str(LONG): LONG}, ["b"], "own")
+
+
 def test_a_plain_gate(lab):
     notebook = lab(CHAT)
     keyboard, status = notebook.page.keyboard, notebook.chat.locator(".cs-hidden-text[role=status]")

@@ -2,9 +2,11 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
+from pydantic import BaseModel, Field, SecretStr
 
-from cellside import Approval, ApprovalError, ToolContext, tool
+from cellside import Approval, ApprovalError, ToolContext, human_tool, tool
 from tests.support.chats import paused, results_sent, run_one, scripted, settled, texts_sent, until, use
 
 OPTIONS = [
@@ -372,3 +374,69 @@ async def test_a_copied_history_neither_runs_nor_takes_answers():
         copy.messages[1].tool_calls[0].respond_to_approval(True)
     await copy.ask("Go on")
     assert (paid, copy.pending, len(original.pending)) == ([], (), 1)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {"options": [{"id": "allow"}, {"id": "deny", "label": "Deny"}]},
+        {"display": "select", "options": ["Yes", "No"]},
+        {"display": "select", "options": [{"id": "x", "label": "Don't send"}]},
+    ],
+)
+def test_an_option_that_may_mean_no_must_say_whether_it_runs_the_tool(request_):
+    with pytest.raises(ValueError, match="give it kind="):
+        Approval(**request_)
+
+
+async def test_a_gate_with_plain_options_is_saved_and_read_again(tmp_path):
+    pay, paid = payment(Approval(display="select", options=["Now", {"id": "No fee", "kind": "allow-once"}]))
+    chat, call = await paused(pay)
+    call.respond_to_approval(option_id="No fee")
+    await chat.wait()
+    chat.save(path := tmp_path / "thread.jsonl")
+    assert (paid, scripted(path=path).messages[-1].tool_calls[0].approval.option_id) == ([1], "No fee")
+
+
+async def test_an_edit_under_an_unknown_name_does_not_run_the_original():
+    class Mail(BaseModel):
+        to: str = Field(alias="sendTo")
+
+    chat, call = await paused(
+        tool(lambda to: to, name="mail", parameters=Mail, needs_approval=True), sendTo="a"
+    )
+    with pytest.raises(ApprovalError, match=r"to: There is no such argument\. There are: sendTo"):
+        call.respond_to_approval(True, args={"to": "b"})
+    call.respond_to_approval(True, args={"sendTo": "b"})
+    assert (await settled(chat)).result == "b"
+
+
+async def test_an_edit_of_a_secret_alone_counts():
+    @tool(needs_approval=True)
+    def log_in(pin: SecretStr):
+        return pin.get_secret_value()
+
+    chat, call = await paused(log_in, pin="old")
+    call.respond_to_approval(True, args={"pin": "new"})
+    assert (await settled(chat)).result == "new"
+
+
+async def test_numpy_values_from_python_are_values_and_never_their_reprs():
+    chat, call = await paused(tool(lambda x: x, name="echo", needs_approval=True), x=0)
+    with pytest.raises(ApprovalError, match="'x' has no JSON form"):
+        call.respond_to_approval(True, args={"x": object()})
+    call.respond_to_approval(True, args={"x": [np.int64(3), np.float32(0.1), np.arange(2)]})
+    assert (await settled(chat)).result == [3, 0.1, [0, 1]]
+
+    chat = scripted(tools=[tool(lambda x: x, name="echo")])
+    assert (await chat.call("echo", {"x": np.True_})).result is True
+    with pytest.raises(TypeError, match="it holds a DataFrame"):
+        await chat.call("echo", {"x": pd.DataFrame()})
+    assert len(chat.messages) == 1
+
+    @human_tool
+    def columns() -> list[str]: ...
+
+    chat, call = await paused(columns)
+    call.add_result(pd.Index(["a"]))
+    assert (await settled(chat)).result == ["a"]

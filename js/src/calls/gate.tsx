@@ -66,7 +66,9 @@ export function Gate({ call, agent }: AskingProps) {
   }
 
   const hints = Array.isArray(call.mcp?.hints) ? call.mcp.hints : [];
-  const args = edited ?? call.input ?? {};
+  const written = (gate.args_form?.default ?? {}) as object;
+  const defaults = Object.entries(call.input ?? {}).filter(([name]) => !(name in written));
+  const args = edited ? { ...Object.fromEntries(defaults), ...edited } : (call.input ?? {});
   // Code that the card above shows whole needn't be shown twice, unless it holds characters that hide.
   const isShown = (value: unknown) =>
     typeof value === "string" &&
@@ -89,7 +91,8 @@ export function Gate({ call, agent }: AskingProps) {
         <div ref={focusFirstField}>
           <SchemaForm
             schema={gate.args_form}
-            value={args}
+            value={edited}
+            sparse
             submitLabel={direct ? usual.label || usual.id : "Use these"}
             onSubmit={saveEdit}
           >

@@ -1,4 +1,5 @@
 import { isRecord } from "./context";
+import { LongInteger } from "./form/long-integer";
 
 const MAX_DEPTH = 8;
 const MAX_ITEMS = 200;
@@ -22,7 +23,7 @@ export const Fields = ({ value }: { value: unknown }) => (
 
 function Value({ value, depth }: { value: unknown; depth: number }) {
   if (value == null) return <i class="cs-muted">none</i>;
-  if (typeof value !== "object")
+  if (typeof value !== "object" || value instanceof LongInteger)
     return value === "" ? <i class="cs-muted">empty</i> : <Words text={String(value)} />;
   const entries = Object.entries(value);
   if (!entries.length) return <i class="cs-muted">empty</i>;

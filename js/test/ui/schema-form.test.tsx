@@ -38,7 +38,7 @@ test("a bounded number is checked before it is sent, and a long one keeps its di
   await enter("Answer", "7");
   expect(await submitted()).toBe(7);
   await enter("Answer", "9007199254740993");
-  expect(await submitted()).toBe("9007199254740993");
+  expect(await submitted()).toEqual({ $integer: "9007199254740993" });
 });
 
 test("a lone boolean must be chosen", async () => {

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..thread.approval import ALLOWING_KINDS, Approval, ApprovalError, Option
 from ..thread.base import JsonObject, new_id
+from ..thread.returning import restored
 from ..tools import results
 from ..tools.approvals import asks_the_same, decide, is_lasting, request_for
 from ..tools.parameters import Arguments
-from ..tools.shapes import as_json
+from ..tools.shapes import Invalid, as_input
 
 if TYPE_CHECKING:
     from .execution import Execution
@@ -89,13 +90,15 @@ class Gate:
                 return
 
     def respond(self, *, args: Mapping[str, Any] | None = None, whole: bool = False, **response: Any) -> None:
-        """`args` holds the arguments to change or, with `whole`, all of them."""
+        """`args` holds the arguments to change or, with `whole`, all of them as a view returns them."""
         execution = self._execution
         assert execution.call.approval is not None
         outcome = decide(execution.call.approval, edited=args is not None, **response)
         if args is not None and outcome.approved:
             raw, arguments = self._edited(args, whole)
-            if arguments.json != execution.call.input:
+            shown = execution.call.input or {}
+            # The arguments as written are compared too, since what is shown masks secrets.
+            if arguments.json != shown or shown | raw != shown | execution.raw_args:
                 execution.take(raw, arguments)
                 outcome, self._unchecked_edit = outcome.but(edited=True), True
         option = outcome.option(outcome.option_id)
@@ -107,9 +110,15 @@ class Gate:
         execution = self._execution
         if not isinstance(args, Mapping):
             raise ApprovalError(f"args= takes a dict of arguments, not {args!r:.80}.")
-        raw = {**({} if whole else execution.raw_args), **as_json(dict(args))}
+        before, parameters = execution.raw_args, execution.tool.parameters
         try:
-            return raw, execution.tool.parameters.validate(raw)
+            raw = restored(dict(args), before) if whole else before | as_input(args)
+            # A model that ignores unknown keys would run the original arguments, as approved.
+            known = parameters.schema.get("properties")
+            if known and not parameters.schema.get("additionalProperties"):
+                for name in raw.keys() - before.keys() - known.keys():
+                    raise Invalid([([name], f"There is no such argument. There are: {', '.join(known)}")])
+            return raw, parameters.validate(raw)
         except Exception as error:
             raise EditRefused(error) from None
 
@@ -131,7 +140,8 @@ class Gate:
         gate = request.but(
             id=new_id(),
             expires=request.timeout and time.time() + request.timeout,
-            args_form=schema if schema.get("properties") else None,
+            # It starts from the arguments as written. Validated ones may not survive a second validation.
+            args_form={**schema, "default": self._execution.raw_args} if schema.get("properties") else None,
         )
         self._answered.clear()
         self._execution.update(approval=gate, status="requires-action", reason="tool-calls")

@@ -7,7 +7,7 @@ from typing import Any
 from ..thread.history import without_turns
 from ..thread.messages import Message, Part
 from ..thread.parts import ContextPart, FilePart, TextPart
-from ..tools.shapes import as_json
+from ..tools.shapes import as_input
 from ..tools.tool import Tool
 from .places import TopPlace
 from .run import Run
@@ -92,6 +92,7 @@ async def call(session: Session, tool: str | Tool, args: Mapping[str, Any]) -> T
     session.check_open()
     if not isinstance(args, Mapping):
         raise TypeError(f"A call's arguments are a dict, not {args!r:.80}.")
+    text = json.dumps(as_input(args), ensure_ascii=False)
     if not isinstance(tool, str | Tool):
         raise TypeError(f"A tool is called by its name, as a string, not by {tool!r:.80}.")
     tools = await session.ready_tools(session.agent.tools)
@@ -104,7 +105,7 @@ async def call(session: Session, tool: str | Tool, args: Mapping[str, Any]) -> T
         Message(role="assistant", status="running", by_hand=True), session.thread.head
     )
     run = session.start_run(message)
-    handle = run.add_call(tool.name, tool, json.dumps(as_json(dict(args)), ensure_ascii=False))
+    handle = run.add_call(tool.name, tool, text)
 
     async def work() -> None:
         await run.execute([handle], tools)

@@ -13,6 +13,7 @@ from ..engine.session import Session
 from ..models import Model, resolve_model
 from ..thread.base import JsonObject
 from ..thread.messages import ToolCall
+from ..thread.returning import from_wire
 from ..tools.tool import Tool
 from . import protocol
 from .uploads import Uploads
@@ -151,13 +152,14 @@ class Actions:
         call: ToolCall = handle.part
         match action.type:
             case "respond":
-                handle.respond(call, whole=True, **dict(action.response or protocol.Response()))
+                response = dict(action.response or protocol.Response())
+                handle.respond(call, whole=True, **response | {"args": from_wire(response["args"])})
             case "result":
-                call.add_result(action.value)
+                call.add_result(from_wire(action.value))
             case "decline":
                 call.decline(action.value if isinstance(action.value, str) else None)
             case "resume":
-                call.resume(action.value)
+                call.resume(from_wire(action.value))
 
     async def _invoke(self, action: protocol.Invoke) -> Any:
         if (drawable := self._session.drawables.get(action.part)) is None:

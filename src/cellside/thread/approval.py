@@ -1,5 +1,6 @@
 """An approval gate: what is asked, and what was decided."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -8,6 +9,9 @@ from pydantic import Field, field_validator, model_validator
 from .base import JsonObject, Record
 
 ALLOWING_KINDS = {"allow-once": True, "allow-always": True, "reject-once": False, "reject-always": False}
+_REFUSAL = re.compile(
+    r"(no|not|never|don.?t|do not|deny|reject|decline|cancel|abort|stop|skip)\b", re.IGNORECASE
+)
 
 
 class ApprovalError(ValueError):
@@ -86,7 +90,7 @@ class Approval(Record):
     """Whether the person changed the arguments."""
     expires: float | None = None
     args_form: JsonObject | None = Field(default=None, repr=False)
-    """The schema for editing the arguments, while the gate is open."""
+    """While the gate is open, the schema for editing the arguments. Its default holds them as written."""
 
     if TYPE_CHECKING:
 
@@ -105,6 +109,13 @@ class Approval(Record):
         if self.display == "select" and not self.options:
             raise ValueError("display='select' needs options=.")
         _refuse_repeats("option", (option.id for option in self.options))
+        for option in () if self.id else self.options:  # One with an id was saved, without its defaults.
+            may_refuse = self.display == "decision" or _REFUSAL.match(option.label or option.id)
+            if may_refuse and "kind" not in option.model_fields_set:
+                raise ValueError(
+                    f"Say whether the option {option.id!r} runs the tool: "
+                    "give it kind='allow-once' or kind='reject-once'."
+                )
         _refuse_repeats("question", (question.id for question in self.questions))
         for question in self.questions:
             _refuse_repeats("option", (option.id for option in question.options))

@@ -1,6 +1,7 @@
 // A draft is the JSON value itself, with a wrapper wherever the person has typed or chosen.
 // So whatever they did not touch is submitted exactly as it came.
 import { isRecord, own } from "../context";
+import { isLongInteger, LongInteger, parseKeepingDigits } from "./long-integer";
 import { branchOf, fits, type Shape } from "./shape";
 
 /** What is in a field, and what it means: a value, or a fault. */
@@ -56,8 +57,7 @@ export function parseNumber(text: string, { schema }: Shape): Typed {
     [value >= limit("exclusiveMaximum"), `less than ${limit("exclusiveMaximum")}`],
   ];
   const need = checks.find(([failed]) => failed)?.[1];
-  // A JavaScript number would round a long integer, so that goes as text.
-  const exact = /^[+-]?\d+$/.test(trimmed) && !Number.isSafeInteger(value) ? trimmed : value;
+  const exact = isLongInteger(trimmed) ? new LongInteger(trimmed) : value;
   return new Typed(text, exact, { fault: need && `Enter ${need}.` });
 }
 
@@ -65,12 +65,7 @@ export function parseJson(text: string): Typed {
   let fault: string | undefined;
   let value: unknown;
   try {
-    value = text.trim() ? JSON.parse(text) : undefined;
-    const bare = text.replace(/"(\\.|[^"\\])*"/g, "");
-    const long = bare
-      .match(/(?<![.\d])\d{16,}(?![.\de])/gi)
-      ?.find((digits) => !Number.isSafeInteger(+digits));
-    if (long) fault = `${long} has too many digits for a JSON number here. Put it in quotes.`;
+    value = text.trim() ? parseKeepingDigits(text) : undefined;
   } catch {
     fault = 'Enter JSON, such as {"a": 1}, [1, 2] or "text" in quotes.';
   }
@@ -81,6 +76,8 @@ export interface Reading {
   faults: Map<string, string>;
   /** The path of every field that is drawn. */
   paths: Set<string>;
+  /** Whether to leave out the defaults that were not touched, which the reader fills in itself. */
+  sparse?: boolean;
 }
 
 /** The value to submit, or undefined to leave it out. Faults are added to `reading`. */
@@ -93,6 +90,7 @@ export function read(
 ): unknown {
   const draft = starting(shape, given, required);
   reading.paths.add(path);
+  if (reading.sparse && given === undefined && !required) return undefined;
   let value = draft;
   if (draft instanceof Typed) {
     value = draft.value;
@@ -102,6 +100,8 @@ export function read(
     }
   } else if (needsJson(shape, draft)) {
     value = draft;
+  } else if (shape.kind === "number" && isLongInteger(draft)) {
+    value = new LongInteger(draft);
   } else if (shape.kind === "union") {
     const chosen = asChosen(shape.branches, draft);
     const branch = shape.branches[chosen.branch];

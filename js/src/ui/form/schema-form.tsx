@@ -13,6 +13,8 @@ interface SchemaFormProps {
   /** Names the field, where the schema is not an object's. */
   label?: string;
   submitLabel?: string;
+  /** Leaves out the defaults that were not touched. */
+  sparse?: boolean;
   onSubmit: (value: unknown) => Promise<unknown>;
   /** More buttons, beside Submit. */
   children?: ComponentChildren;
@@ -32,7 +34,15 @@ function rootShape(schema: JsonSchema): [Shape, takesNone: boolean] {
   return [{ ...shape, schema: given, nullable: false }, true];
 }
 
-function Editor({ schema, value, label, submitLabel = "Submit", onSubmit, children }: SchemaFormProps) {
+function Editor({
+  schema,
+  value,
+  label,
+  submitLabel = "Submit",
+  sparse,
+  onSubmit,
+  children,
+}: SchemaFormProps) {
   const [broken] = useErrorBoundary(); // A schema that we cannot draw can still be answered, as JSON.
   const [shape, takesNone] = useMemo(() => rootShape(broken ? true : schema), [broken]);
   const [draft, setDraft] = useState<unknown>(() => value ?? undefined);
@@ -43,7 +53,7 @@ function Editor({ schema, value, label, submitLabel = "Submit", onSubmit, childr
 
   function submit(event: Event) {
     event.preventDefault();
-    const reading: Reading = { faults: new Map(), paths: new Set() };
+    const reading: Reading = { faults: new Map(), paths: new Set(), sparse };
     send(read(shape, draft, true, "", reading), reading);
   }
 

@@ -1,5 +1,6 @@
 // Reads a JSON Schema as the kind of field that edits it, one level at a time, since schemas may recurse.
 import { isRecord, own } from "../context";
+import { isLongInteger } from "./long-integer";
 
 export type JsonSchema = Record<string, unknown> | boolean;
 type Schema = Record<string, unknown>;
@@ -108,7 +109,7 @@ export function shapeOf(given: unknown, root: unknown = given, depth = 0): Shape
       return { ...base, nullable, kind: "enum", options };
     }
     // A Decimal is a number or its text, and text keeps every digit.
-    const decimal = branches.length === 2 && first.kind === "number" && branches[1]?.schema.pattern;
+    const decimal = branches.length === 2 && branches[1]?.schema.format === "decimal";
     if (branches.length > 1 && !decimal) return { ...base, nullable, kind: "union", branches };
     const only = branches[1] ?? first;
     const merged = { ...only.schema, ...schema, type: only.schema.type };
@@ -167,8 +168,9 @@ export function fits(shape: Shape, value: unknown): boolean {
     case "date-time":
       return typeof value === "string" && /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(value);
     case "number":
+      return typeof value === "number" || isLongInteger(value);
     case "boolean":
-      return typeof value === shape.kind;
+      return typeof value === "boolean";
     case "enum":
       return offered(shape.options, value);
     case "choices":
