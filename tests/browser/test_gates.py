@@ -140,7 +140,7 @@ def test_a_plain_gate(lab):
     keyboard, status = notebook.page.keyboard, notebook.chat.locator(".cs-hidden-text[role=status]")
     notebook.play({"tool": "plain"})
     expect(notebook.call("plain", "requires-action").locator("dl")).to_have_text("size1")
-    expect(status).to_have_text("Waiting for you: plain")
+    expect(status).to_have_text("Waiting for you: Allow plain to run?")
     tab_to(notebook, "Give a reason")
     keyboard.press("Enter")
     expect(notebook.chat.get_by_label("Reason")).to_be_focused()

@@ -4,7 +4,7 @@ import { useChat } from "../chat-context";
 import { isFocusLost, takeFocus } from "../focus";
 import type { AnswerCall, ToolCall } from "../generated/chat";
 import { Icon, type IconName } from "../icons";
-import { useCall } from "../ui/context";
+import { useCall, useUniqueId } from "../ui/context";
 import { questionOf } from "./state";
 
 export interface AskingProps {
@@ -41,11 +41,20 @@ export function Asking(props: {
   aside?: ComponentChildren;
   children: ComponentChildren;
 }) {
+  const id = useUniqueId();
   return (
-    <div class="cs-asking cs-stack" data-loud={props.icon === "shield" || undefined}>
+    // biome-ignore lint/a11y/useSemanticElements: it holds fieldsets of its own, which lock
+    <div
+      class="cs-asking cs-stack"
+      role="group"
+      aria-labelledby={id}
+      data-loud={props.icon === "shield" || undefined}
+    >
       <div class="cs-asking-title">
         <Icon name={props.icon} />
-        <strong dir="auto">{props.title}</strong>
+        <strong id={id} dir="auto">
+          {props.title}
+        </strong>
         {props.agent && <span class="cs-badge">Asked by {props.agent}</span>}
         {props.aside}
       </div>

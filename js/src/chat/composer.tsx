@@ -1,7 +1,7 @@
 import type { RefObject } from "preact";
 import { useEffect, useImperativeHandle, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Attached, useChat } from "../chat-context";
-import { fileSize, IconButton, memo, Spinner } from "../common";
+import { fileSize, IconButton, memo, Spinner, useWidth } from "../common";
 import { offerFocus } from "../focus";
 import type { Send } from "../generated/chat";
 import { useHost } from "../host/context";
@@ -26,11 +26,12 @@ export const SENT = "cellside-sent";
 
 /** Grows a text area with its text, where the browser can't do that itself. */
 export function useGrowing(field: RefObject<HTMLTextAreaElement | null>, text: string): void {
+  const width = useWidth(field);
   useLayoutEffect(() => {
     if (!field.current || CSS.supports("field-sizing", "content")) return;
     field.current.style.height = "";
     if (text) field.current.style.height = `${field.current.scrollHeight}px`;
-  }, [text]);
+  }, [text, width]);
 }
 
 export const Composer = memo(({ handle, running, onRefusal }: Props) => {

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useChat } from "../chat-context";
 import { Button, counted, IconButton, memo, price, tokens } from "../common";
 import { takeFocus } from "../focus";
@@ -13,32 +13,55 @@ interface Props extends Pick<View, "model" | "usage" | "tools" | "sources"> {
   open(panel: Panel): void;
 }
 
+const QUESTION = "Clear this conversation?";
 const focusButton = (span: HTMLElement | null) => takeFocus(span?.querySelector("button") ?? null);
 
-export const Header = memo(({ model, usage, tools = [], sources = [], webmcp, empty, open }: Props) => {
-  const { live } = useHost();
+export const Header = memo((props: Props) => {
   const chat = useChat();
-  const [clearing, setClearing] = useState(false);
+  const [question, setQuestion] = useState<"open" | "answered">();
   const answer = (clear: boolean) => {
     if (clear) chat.tell({ type: "clear" });
-    setClearing(false);
     chat.focus();
+    setQuestion("answered");
   };
-  if (clearing) {
-    return (
-      <div class="cs-header">
-        <span class="cs-header-question">Clear this conversation?</span>
-        <Button variant="danger" onClick={() => answer(true)}>
-          Clear
-        </Button>
-        <span ref={focusButton}>
-          <Button variant="ghost" onClick={() => answer(false)}>
-            Cancel
+  // It lingers unseen. If a button goes in the frame that its focus does, Orca goes on taking the keys.
+  useEffect(() => {
+    if (question !== "answered") return;
+    const timer = setTimeout(() => setQuestion(undefined), 300);
+    return () => clearTimeout(timer);
+  }, [question]);
+  return (
+    <>
+      {question && (
+        <div class={question === "open" ? "cs-header" : "cs-hidden-text"}>
+          <span class="cs-header-question">{QUESTION}</span>
+          <Button variant="danger" onClick={() => answer(true)}>
+            Clear
           </Button>
-        </span>
-      </div>
-    );
-  }
+          {/* biome-ignore lint/a11y/useSemanticElements: it only has the question read with the button */}
+          <span ref={question === "open" ? focusButton : undefined} role="group" aria-label={QUESTION}>
+            <Button variant="ghost" onClick={() => answer(false)}>
+              Cancel
+            </Button>
+          </span>
+        </div>
+      )}
+      {question !== "open" && <Bar {...props} clear={() => setQuestion("open")} />}
+    </>
+  );
+});
+
+function Bar({
+  model,
+  usage,
+  tools = [],
+  sources = [],
+  webmcp,
+  empty,
+  open,
+  clear,
+}: Props & { clear(): void }) {
+  const { live } = useHost();
   return (
     <div class="cs-header">
       <button
@@ -70,7 +93,7 @@ export const Header = memo(({ model, usage, tools = [], sources = [], webmcp, em
       {tools.length + sources.length > 0 && (
         <IconButton icon="tool" label="Tools" onClick={() => open({ name: "tools" })} />
       )}
-      {live && <IconButton icon="plus" label="New chat" disabled={empty} onClick={() => setClearing(true)} />}
+      {live && <IconButton icon="plus" label="New chat" disabled={empty} onClick={clear} />}
     </div>
   );
-});
+}

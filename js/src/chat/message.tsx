@@ -22,7 +22,7 @@ interface Props {
 // Laying out megabytes of text stalls the page for seconds, each time the message scrolls into view.
 const LONGEST_BUBBLE = 50_000;
 
-export const textOf = (message: Message): string =>
+const textOf = (message: Message): string =>
   (message.parts ?? []).flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
 
 export const MessageView = memo((props: Props) => {
@@ -37,6 +37,9 @@ export const MessageView = memo((props: Props) => {
       data-state={message.status ?? "complete"}
       data-last={last || undefined}
     >
+      {message.role !== "system" && !superseded && (
+        <h6 class="cs-hidden-text">{message.role === "user" ? "You" : "Assistant"}</h6>
+      )}
       {message.role === "assistant" ? (
         !superseded && (
           <>

@@ -66,6 +66,7 @@ export interface WidgetModel {
 
 export interface LuminoWidget {
   isAttached: boolean;
+  isDisposed: boolean;
   processMessage(message: unknown): void;
   constructor: {
     attach(widget: LuminoWidget, host: HTMLElement): void;

@@ -12,6 +12,7 @@ export async function mountWidget(manager: Manager | undefined, id: string, slot
   const widget = view.luminoWidget;
   // Lumino attaches only to an element that is in the page, which a slot may not be yet.
   const observer = new ResizeObserver(() => {
+    if (widget.isDisposed) return;
     if (widget.isAttached) widget.processMessage(widget.constructor.ResizeMessage.UnknownSize);
     else if (slot.isConnected) widget.constructor.attach(widget, slot);
   });
@@ -25,7 +26,7 @@ export async function mountWidget(manager: Manager | undefined, id: string, slot
 function remove(view: WidgetView): void {
   const widget = view.luminoWidget;
   // Lumino throws when it detaches what has already left the page.
-  if (widget.isAttached && !view.el.isConnected) {
+  if (!widget.isDisposed && widget.isAttached && !view.el.isConnected) {
     widget.processMessage(widget.constructor.Msg.BeforeDetach);
     widget.processMessage(widget.constructor.Msg.AfterDetach);
   }

@@ -48,8 +48,9 @@ export function TableView({ table, live }: { table: Table; live: boolean }) {
   };
 
   return (
+    // biome-ignore lint/a11y/useSemanticElements: a fieldset is for controls
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <div class="cs-md-table" tabIndex={0} dir="auto">
+    <div class="cs-md-table" role="group" aria-label="Table" tabIndex={0} dir="auto">
       <table data-long={long || undefined} style={style}>
         <thead>
           <Memo on={[head]} draw={header} />

@@ -87,8 +87,9 @@ export function Table({ node }: { node: TableNode }) {
   return (
     <div class="cs-ui-table" aria-busy={status.busy}>
       {node.title && <div class="cs-ui-title">{node.title}</div>}
+      {/* biome-ignore lint/a11y/useSemanticElements: a fieldset is for controls */}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-      <div class="cs-ui-scroll" tabIndex={0}>
+      <div class="cs-ui-scroll" role="group" aria-label={node.title || "Table"} tabIndex={0}>
         <table aria-label={node.title}>
           <thead>
             <tr>
@@ -130,7 +131,7 @@ export function Table({ node }: { node: TableNode }) {
       </div>
       {(range || node.note) && (
         <div class="cs-ui-bar">
-          <span class="cs-ui-caption" aria-live="polite">
+          <span class="cs-ui-caption" aria-live={latest.current ? "polite" : undefined}>
             {[range, node.note].filter(Boolean).join(" · ")}
           </span>
           {send &&

@@ -26,7 +26,7 @@ test("an answer that overflows the Markdown reader shows as text, and the chat g
   const line = `[plot]: data:image/png;base64,${"A".repeat(9e6)}`;
   await kernel.update({ messages: [said("answer", `Look:\n\n${line}`, "assistant"), said("next", "And?")] });
   expect(find("[data-message=answer] pre").textContent?.slice(0, 13)).toBe("Look:\n\n[plot]");
-  expect(find("[data-message=next]").textContent).toBe("And?");
+  expect(find("[data-message=next] .cs-bubble").textContent).toBe("And?");
 });
 
 test("a closed chat lets go of the kernel's signal", async () => {
