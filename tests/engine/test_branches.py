@@ -154,7 +154,7 @@ async def test_an_attachment_that_overflows_is_named_and_does_not_block_the_chat
 
     (path := tmp_path / "orders.csv").write_text("1,2\n" * 10_000)
     chat = opened(model, messages=history(earlier), path=tmp_path / "thread.jsonl")
-    with pytest.raises(ModelError, match=r"orders\.csv has 39,999 characters"):
+    with pytest.raises(ModelError, match=r"opening of orders\.csv \(39,999 characters\)"):
         await chat.ask("Sum it", attachments=[path])
     path.write_text("3,4\n" * 1000)
     reply = await chat.ask("Then sum this part", attachments=[path])
@@ -172,20 +172,20 @@ async def test_an_attachment_that_overflows_is_named_and_does_not_block_the_chat
         assert "only the opening of orders.csv was sent" in export.read_text(encoding="utf-8")
 
 
-async def test_attachments_that_overflow_together_are_cut_longest_first(tmp_path):
+async def test_attachments_that_overflow_together_are_cut_oldest_first_and_new_ones_go_whole(tmp_path):
     async def model(request):
-        if len(str(request.messages)) > 10_000:
+        if len(str(request.messages)) > 50_000:
             raise ModelError("Too long.", "context")
         yield "Fits"
 
-    sizes = {"a.txt": 4000, "b.txt": 6000, "c.txt": 5000}
-    for name, size in sizes.items():
-        (tmp_path / name).write_text("x" * size)
+    async def attach(number, size=5000):
+        (path := tmp_path / f"{number}.txt").write_text("x" * size)
+        return await chat.ask("Read", attachments=[path])
+
     chat = opened(model)
-    chat.send("Compare", attachments=[tmp_path / name for name in sizes])
-    for name in ("b.txt", "c.txt"):
-        await chat.wait()
-        assert f"{name} has" in chat.messages[-1].error.message
-        chat.regenerate()
-    await chat.wait()
-    assert (chat.messages[-1].text, chat.messages[-1].cut_files) == ("Fits", ("b.txt", "c.txt"))
+    for number in range(9):
+        await attach(number)
+    with pytest.raises(ModelError, match=r"opening of 0\.txt"):
+        await attach(9)
+    reply = await attach(10, 6000)
+    assert (reply.text, reply.cut_files) == ("Fits", tuple(f"{number}.txt" for number in range(6)))

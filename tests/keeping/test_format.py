@@ -51,7 +51,8 @@ def messages(depth):
         stored=JSON,
         model_content=st.none() | WORDS | st.lists(OBJECTS, max_size=2),
         card=CARDS,
-        approval=st.none() | made(Approval, approved=st.booleans(), options=st.sampled_from([[], ["x"]])),
+        approval=st.none()
+        | made(Approval, id=st.just("gate"), approved=st.booleans(), options=st.sampled_from([[], ["x"]])),
         interactions=some(made(Interaction, type=st.just("action"), payload=JSON, time=NUMBERS)),
         messages=some(messages(depth - 1)) if depth else st.just(()),
     )

@@ -22,6 +22,12 @@ def test_a_limit_counts_whole_bars(frame):
         ui.Chart(data, x="s", y="v", descending=True, limit=1)
 
 
+def test_a_column_that_is_not_drawn_ranks_whole_bars_too(frame):
+    data = frame({"s": list("aabb"), "c": list("xyxy"), "v": [1, 1, 1, 1], "cost": [9, 0, 5, 5]})
+    chart = ui.Chart(data, x="s", y="v", color="c", sort_by="cost", descending=True, limit=1)
+    assert wire(chart)["categories"] == ["b"]
+
+
 def test_periods_and_split_bars_are_in_order_even_if_no_row_repeats(frame):
     days = [date(2024, 3, 5), date(2024, 1, 9), date(2024, 2, 1)]
     chart = ui.Chart(frame({"d": days, "v": [3, 1, 2]}), period="month")

@@ -24,6 +24,18 @@ def test_labelled_columns_are_paired_by_label(column):
     assert rows(data) == [["x", "1", "10"], ["y", "2", "20"]]
 
 
+def test_series_that_share_their_labels_are_plain_columns():
+    totals = pd.Series([1, 2], index=pd.Index(["a", "b"], name="shop"))
+    assert bars(ui.Chart({"shop": totals.index, "total": totals})) == {"total": {"a": 1, "b": 2}}
+    with pytest.raises(ValueError, match="their rows can't be paired"):
+        ui.Table({"a": pd.Series([1, 2], [0, 0]), "b": totals})
+
+
+def test_many_categorical_ids_are_names():
+    df = pd.DataFrame({"zip": pd.Categorical(range(500)), "v": range(500)})
+    assert wire(ui.Chart(df))["note"] == "The largest 40 of 500 values of zip."
+
+
 def test_dicts_rows_and_arrays():
     assert rows(pd.DataFrame({"a": [10, 20], "b": [30, 40]}).to_dict()) == [["10", "30"], ["20", "40"]]
     assert bars(ui.Chart(Counter("aab"))) == {"value": {"a": 2, "b": 1}}
@@ -62,6 +74,8 @@ def test_labels_that_happen_to_count_from_zero_are_kept():
 def test_what_sorting_leaves_of_the_row_numbers_is_no_axis():
     df = pd.DataFrame({"s": list("abc"), "v": [1, 5, 3]}).sort_values("v")
     assert wire(ui.Chart(df))["categories"] == list("acb")
+    pairs = pd.DataFrame({"a": [5, 6], "b": [7, 8]}, index=pd.Index([0, 1]))
+    assert wire(ui.Chart(pairs, kind="line"))["series"][0]["x"] == [5, 6]
     assert wire(ui.Chart(df.v, kind="histogram", bins=1))["series"][0]["y"] == [3]
 
 

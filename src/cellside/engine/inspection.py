@@ -39,7 +39,7 @@ def _reports(branch: Sequence[Message], agent: str) -> Iterator[StepReport]:
         so_far = message.but(parts=tuple(part for part in message.parts if part.step < index))
         parts = [part for part in message.parts if part.step == index]
         calls = [part for part in parts if part.type == "tool-call"]
-        history = to_history([*earlier, so_far], step.system, step.omitted, step.too_long)
+        history = to_history([*earlier, so_far], step.system, step.omitted, step.cut)
         yield StepReport(
             agent=agent,
             model=step.model,

@@ -225,7 +225,7 @@ class Run:
         branch, window = self._branch(), Window() if self.parent else self.session.window
         omitted = window.omitted(branch)
         step = Step(model=agent.model.name, timing=Timing.start(), system=agent.system, omitted=omitted)
-        step = step.but(tools=tuple(tool.spec() for tool in offered), too_long=window.historian.too_long)
+        step = step.but(tools=tuple(tool.spec() for tool in offered), cut=tuple(window.historian.cut))
         history = window.historian.write(branch, agent.system, omitted)
         self.update(steps=(*self.message.steps, step), omitted=omitted, cut_files=window.cut_files(branch))
         self._reader = reader = StepReader(self, tools)

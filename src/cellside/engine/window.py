@@ -1,8 +1,8 @@
 """What is sent of a thread: all of it, or less once it has outgrown the context window."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from ..thread.history import Historian, count_turns, is_cut, to_history, without_turns
+from ..thread.history import Historian, count_turns, long_texts, to_history, without_turns
 from ..thread.messages import Message
 from ..thread.parts import FilePart
 
@@ -17,17 +17,19 @@ class Window:
         return self._omitted and max(0, min(self._omitted, count_turns(branch) - 1))
 
     def cut_files(self, branch: Sequence[Message]) -> tuple[str, ...]:
-        too_long = self.historian.too_long
-        return tuple(file.name for file in self._files(branch) if is_cut(file, too_long)) if too_long else ()
+        cut = self.historian.cut
+        sent = long_texts(without_turns(branch, self.omitted(branch))) if cut else ()
+        return tuple(file.name for key, file in sent if key in cut)
 
     def shrink(self, branch: Sequence[Message]) -> str:
-        """Cut an attachment, or else leave out half of the turns that were sent, and say so."""
+        """Halve what is sent, by cutting attachments or else by leaving out turns, and say so."""
         omitted, count = self.omitted(branch), count_turns(branch)
-        if file := self._heaviest(branch):
-            self.historian = Historian(too_long=len(file.content))
+        if files := self._to_cut(branch):
+            self.historian = Historian((*self.historian.cut, *files))
+            names = ", ".join(f"{file.name} ({len(file.content):,} characters)" for file in files.values())
             return (
-                f"{file.name} has {len(file.content):,} characters, and Retry sends only its opening. "
-                "To use all of it, load it in a cell and give the model a tool that reads it."
+                f"Retry sends only the opening of {names}. "
+                "To use all of a file, load it in a cell and give the model a tool that reads it."
             )
         self._omitted = omitted + max(1, (count - omitted) // 2)
         if self._omitted >= count:
@@ -35,15 +37,14 @@ class Window:
         turns = "turn" if self._omitted == 1 else f"{self._omitted} turns"
         return f"Retry leaves the oldest {turns} out of what is sent. Nothing leaves the thread."
 
-    def _files(self, branch: Sequence[Message]) -> Iterator[FilePart]:
-        for message in without_turns(branch, self.omitted(branch)):
-            yield from (part for part in message.parts if part.type == "file")
-
-    def _heaviest(self, branch: Sequence[Message]) -> FilePart | None:
-        """The longest text that was sent whole, if such attachments outweigh the conversation."""
-        too_long = self.historian.too_long
-        whole = [file for file in self._files(branch) if is_cut(file, 1) and not is_cut(file, too_long)]
-        total = len(str(to_history(branch, None, self.omitted(branch), too_long).messages))
-        if sum(len(file.content) for file in whole) < total / 2:
-            return None
-        return max(whole, key=lambda file: len(file.content))
+    def _to_cut(self, branch: Sequence[Message]) -> dict[str, FilePart]:
+        """Attachments that make up half of what was sent: one if it is enough, else the oldest."""
+        omitted, cut = self.omitted(branch), self.historian.cut
+        half = len(str(to_history(branch, None, omitted, cut).messages)) / 2
+        whole = {key: file for key, file in long_texts(without_turns(branch, omitted)) if key not in cut}
+        chosen: dict[str, FilePart] = {}
+        for key in sorted(whole, key=lambda key: len(whole[key].content) < half):
+            chosen[key] = whole[key]
+            if sum(len(file.content) for file in chosen.values()) >= half:
+                return chosen
+        return {}

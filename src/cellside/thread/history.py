@@ -1,7 +1,7 @@
 """A branch as a model reads it, in OpenAI form."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count, groupby
 from operator import is_not, ne
@@ -34,23 +34,30 @@ def without_turns(branch: Sequence[Message], omitted: int) -> Iterator[Message]:
             yield message
 
 
-def is_cut(file: FilePart, too_long: int) -> bool:
-    """Whether only its opening is sent, once text attachments of `too_long` characters don't fit."""
-    return bool(too_long) and file.is_text and len(file.content) >= max(too_long, 2 * _OPENING)
+def long_texts(messages: Iterable[Message]) -> Iterator[tuple[str, FilePart]]:
+    """The attachments that are worth cutting, each with the key by which a step names it."""
+    for message in messages:
+        for at, part in enumerate(message.parts):
+            if part.type == "file" and part.is_text and len(part.content) >= 2 * _OPENING:
+                yield _key(message, at), part
+
+
+def _key(message: Message, part: int) -> str:
+    return f"{message.id}:{part}"
 
 
 def to_history(
-    branch: Sequence[Message], system: str | None = None, omitted: int = 0, too_long: int = 0
+    branch: Sequence[Message], system: str | None = None, omitted: int = 0, cut: Collection[str] = ()
 ) -> History:
     """Whatever happened, every call has valid JSON arguments and exactly one result."""
-    return Historian(too_long).write(branch, system, omitted)
+    return Historian(cut).write(branch, system, omitted)
 
 
 class Historian:
     """`to_history` for one branch as it grows: a message is worked out again only if it has changed."""
 
-    def __init__(self, too_long: int = 0) -> None:
-        self.too_long = too_long
+    def __init__(self, cut: Collection[str] = ()) -> None:
+        self.cut = cut
         self._read: list[Message] = []
         self._starts = [0]
         """Where each message that was read starts in `_known`, and then where the last one ends."""
@@ -65,7 +72,7 @@ class Historian:
         del self._starts[same + 1 :], known.messages[self._starts[same] :]
         known.replay = {at: state for at, state in known.replay.items() if at < len(known.messages)}
         for message in read[same:]:
-            _add_message(known, message, self.too_long)
+            _add_message(known, message, self.cut)
             self._starts.append(len(known.messages))
         self._read = read
         lent = self._lent
@@ -78,9 +85,9 @@ class Historian:
         return History([*first, *lent], replay)
 
 
-def _add_message(history: History, message: Message, too_long: int) -> None:
+def _add_message(history: History, message: Message, cut: Collection[str]) -> None:
     if message.role != "assistant":
-        history.messages.append({"role": message.role, "content": _content(message, too_long)})
+        history.messages.append({"role": message.role, "content": _content(message, cut)})
         return
     for step, parts in groupby(sorted(message.parts, key=_step), _step):
         replay = message.steps[step].replay if step < len(message.steps) else None
@@ -125,22 +132,22 @@ def _result(call: ToolCall) -> ModelContent:
     return NEVER_RAN if call.model_content is None else call.model_content
 
 
-def _content(message: Message, too_long: int) -> ModelContent:
+def _content(message: Message, cut: Collection[str]) -> ModelContent:
     pieces: list[JsonObject] = []
-    for part in message.parts:
+    for at, part in enumerate(message.parts):
         if part.type == "text":
             pieces.append(text_piece(part.text))
         elif part.type == "context":
             pieces.append(text_piece(f'<context tool="{part.name}">\n{part.text}\n</context>'))
         elif part.type == "file":
-            pieces.append(_file_piece(part, too_long))
+            pieces.append(_file_piece(part, _key(message, at) in cut))
     return joined(pieces)
 
 
-def _file_piece(file: FilePart, too_long: int) -> JsonObject:
+def _file_piece(file: FilePart, is_cut: bool) -> JsonObject:
     if file.is_text:
         text = file.content
-        if is_cut(file, too_long):
+        if is_cut:
             text = (
                 f"{text[:_OPENING]}\n[Cut: these are the first {_OPENING:,} of {len(text):,} characters. "
                 "The rest doesn't fit. Tell the user if an answer needs it.]"

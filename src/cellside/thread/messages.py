@@ -216,8 +216,8 @@ class Step(Record):
     tools: tuple[JsonObject, ...] = ()
     omitted: int = 0
     """How many of the oldest turns were left out, to fit the context window."""
-    too_long: int = 0
-    """Text attachments of this many characters or more were cut to their opening, unless it is 0."""
+    cut: tuple[str, ...] = ()
+    """The attachments of which only the opening was sent, each as "message id:part index"."""
     usage: Usage | None = None
     finish: str | None = None
     replay: JsonObject | None = None

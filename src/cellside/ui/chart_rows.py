@@ -33,7 +33,7 @@ def axes(chart: "Chart", source: Source) -> tuple[str | None, list[str]]:
             raise ValueError("a histogram needs x, the column to count")
         return named.pop() if named else names[-1], []
     if x is None and not ys:
-        if numbered and len(names) == 3 and source.kind(names[1]) != "number":
+        if numbered and len(names) == 3 and _is_meant_as_x(chart, source, names[1]):
             del names[0]
         if not 1 <= len(names) <= 2:
             raise ValueError(f"name the columns to draw as x and y. The columns are: {', '.join(names[:40])}")
@@ -43,6 +43,12 @@ def axes(chart: "Chart", source: Source) -> tuple[str | None, list[str]]:
     if len(ys) > MAX_SERIES:
         raise ValueError(f"y names {len(ys)} columns, and the limit is {MAX_SERIES}")
     return x, ys
+
+
+def _is_meant_as_x(chart: "Chart", source: Source, x: str) -> bool:
+    """Whether `x` is surely meant for that axis, and not the index, which may be years."""
+    is_plain = chart.kind == "scatter" or source.kind(x) != "number"
+    return is_plain or source.values("index") == list(range(source.height))
 
 
 def matching(chart: "Chart", source: Source, x: str | None, ys: list[str]) -> Source:
@@ -86,6 +92,9 @@ def _ranked_whole(
     if chart.sort_by in ys or (chart.sort_by is not None and chart.sort_by not in source.names):
         how = how or "sum"
         ranking = ranked(aggregated(source, [x], ys, how), chart.sort_by, chart.descending, None, how)
+    elif chart.sort_by not in (None, x, chart.color) and source.kind(str(chart.sort_by)) == "number":
+        means = aggregated(source, [x], [str(chart.sort_by)], "mean")  # It isn't drawn, so has no height.
+        ranking = ranked(means, chart.sort_by, chart.descending, None, "mean")
     else:
         ranking = ranked(rows, chart.sort_by, chart.descending, None, how)
     chosen = list(dict.fromkeys(map(group_key, ranking.values(x))))[: chart.limit]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from cellside.ui.values import Kind, is_missing, is_period, looks_like_date, mom
 Operator = Literal["==", "!=", "<", "<=", ">", ">=", "in"]
 
 _UNORDERED = ("==", "!=", "in")
+_NUMERAL = re.compile(r"[+-]?\d+\.?\d*(e[+-]?\d+)?")
 _CALENDAR = re.compile(r"(?P<year>\d{4})(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?|[ -]?Q(?P<quarter>[1-4]))?")
 
 
@@ -32,8 +33,12 @@ def where(source: Source, name: str, op: Operator, value: Any) -> Source:
         return Condition([tests for item in wanted for tests in read(item)], gaps)
 
     if source.holds_iso_text(name):
-        with suppress(ValueError):  # Text that only looks like dates is compared as text.
+        try:
             times = source.select([name]).as_times(name)
+        except ValueError:
+            if op not in _UNORDERED:
+                raise
+        else:
             return source.take(times.passing(name, condition(times)))
     return source.where(name, condition(source))
 
@@ -69,23 +74,26 @@ def _bound(op: str, value: Any, kind: Kind, sample: object) -> object:
         return {"true": True, "false": False}[str(value).lower()]
     else:
         # As text, 10 comes before 9, and 02/01/2024 before 15/06/2023.
-        is_day = looks_like_date(value) and len(value) > len("2024-01")
-        if op in _UNORDERED or not (is_number(value) or is_day or isinstance(value, date | timedelta)):
+        is_quantity = _NUMERAL.fullmatch(str(value)) or looks_like_date(str(value))
+        if op in _UNORDERED or not (is_quantity or isinstance(value, timedelta)):
             return str(value)
     raise ValueError
 
 
 def _times(op: str, value: Any, sample: Any) -> list[list[Test]]:
     """A day, a month, a quarter or a year stands for all of its moments."""
-    if is_period(type(sample)) and isinstance(value, str) and re.search("[Q/]", value):
-        value = type(sample)(value, freq=sample.freq)  # As the table writes a week or a fiscal quarter.
+    if is_period(type(sample)):
+        with suppress(ValueError):  # As the table writes one of its own, such as a week or a fiscal year.
+            own = type(sample)(str(value), freq=sample.freq)
+            value = own if str(own) == str(value) else value
     if is_period(type(value)):
-        span = moment_of(value), moment_of(value + 1)
+        start, end = moment_of(value), moment_of(value + 1)
     elif found := _CALENDAR.fullmatch(str(value)):
-        span = _span(**{unit: int(number) for unit, number in found.groupdict().items() if number})
+        start, end = _span(**{unit: int(number) for unit, number in found.groupdict().items() if number})
     else:
-        return [[(op, _on_clock(moment_of(value), sample))]]
-    start, end = (_on_clock(moment, sample) for moment in span)
+        if (moment := moment_of(value)).tzinfo and not moment_of(sample).tzinfo:
+            raise ValueError
+        return [[(op, moment)]]
     before, after = ("<", start), (">=", end)
     since, until = (">=", start), ("<", end)
     return {
@@ -96,18 +104,8 @@ def _times(op: str, value: Any, sample: Any) -> list[list[Test]]:
 
 def _span(year: int, month: int = 0, day: int = 0, quarter: int = 0) -> tuple[datetime, datetime]:
     start = datetime(year, month or max(3 * quarter - 2, 1), day or 1)
-    if day:
-        return start, start + timedelta(days=1)
     years, months = divmod(start.month - 1 + (1 if month else 3 if quarter else 12), 12)
-    return start, datetime(year + years, months + 1, 1)
-
-
-def _on_clock(moment: datetime, sample: Any) -> datetime:
-    """In the zone of the column, of which `sample` is one cell."""
-    zone = moment_of(sample).tzinfo
-    if moment.tzinfo:
-        if zone is None:
-            raise ValueError
-        return moment.astimezone(zone)
-    localize = getattr(zone, "localize", None)  # A pytz zone is wrong if it is just attached.
-    return localize(moment) if localize else moment.replace(tzinfo=zone)
+    try:
+        return start, start + timedelta(days=1) if day else datetime(year + years, months + 1, 1)
+    except (OverflowError, ValueError):  # 9999-12-31 is how many tables write "no end".
+        return start, datetime.max

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Self
 
 import narwhals as nw
@@ -13,6 +14,7 @@ from cellside.ui.values import Kind, kind_of, moment_of, plain, values_of
 
 _ROW = "__cellside_row__"
 _OPAQUE = {"Object", "Unknown", "Decimal", "Binary", "Float16", "Duration", "Time"}
+_FIRST_YEAR, _LAST_YEAR = 1678, 2261  # What nanoseconds can hold.
 _EVERY = {"day": "1d", "week": "1d", "month": "1mo", "quarter": "1q", "year": "1y"}
 
 
@@ -145,14 +147,20 @@ class FrameSource(Source):
             return None
         series = self._column(name)
         present = ~series.is_null()
-        if series.dtype == nw.Date or self.kind(name) == "text":
-            series = series.cast(nw.Datetime("us") if series.dtype == nw.Date else nw.String)
+        series = series.cast(nw.String) if self.kind(name) == "text" else series
         mask = ~present if condition.gaps else present & ~present
         for tests in condition.any_of:
             passes = present
             for op, bound in tests:
+                cells = series
+                if isinstance(bound, datetime) and bound.tzinfo:
+                    bound = bound.astimezone(self.first(name).tzinfo)
+                elif isinstance(bound, datetime):
+                    if not _FIRST_YEAR <= bound.year <= _LAST_YEAR:
+                        return None
+                    cells = self._wall_clock(series)
                 try:
-                    passes = passes & COMPARE[op](series, bound)
+                    passes = passes & COMPARE[op](cells, bound)
                 except (OverflowError, NotImplementedError):  # Polars, at 1000 for bytes, or < for booleans.
                     return None
             mask = mask | passes
@@ -228,7 +236,7 @@ class FrameSource(Source):
             # Python reads ISO text alike for every library. Each distinct text is read once.
             texts = ListSource({name: values_of(series.drop_nulls().unique())})
             known, times = texts.values(name), texts.as_times(name, period).values(name)
-            if known and not any(moment_of(t).tzinfo for t in times):
+            if known and all(t and not moment_of(t).tzinfo for t in times):
                 read = series.cast(nw.String).replace_strict(
                     [*map(str, known)], [*map(moment_of, times)], default=None, return_dtype=nw.Datetime("us")
                 )

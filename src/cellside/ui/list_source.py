@@ -25,6 +25,11 @@ _REDUCE: dict[str, Callable[[list[Any]], Any]] = {
 }  # fmt: skip
 
 
+def _beside(bound: datetime, cell: datetime) -> datetime:
+    """Where either has no zone, their clocks are compared."""
+    return cell if bool(bound.tzinfo) == bool(cell.tzinfo) else cell.replace(tzinfo=bound.tzinfo)
+
+
 def _round_down(day: date, period: Period) -> date:
     if period in ("day", "week"):
         return day - timedelta(days=day.weekday() if period == "week" else 0)
@@ -103,7 +108,10 @@ class ListSource(Source):
             rows = list(cells)
             for op, bound in tests:
                 compare = COMPARE[op]
-                rows = [row for row in rows if compare(cells[row], bound)]
+                if isinstance(bound, datetime):
+                    rows = [row for row in rows if compare(_beside(bound, cells[row]), bound)]
+                else:
+                    rows = [row for row in rows if compare(cells[row], bound)]
             passed.update(rows)
         return sorted(passed)
 
@@ -130,7 +138,7 @@ class ListSource(Source):
 
     def as_times(self, name: str, period: Period | None = None) -> Self:
         def read(value: object) -> date | None:
-            if is_missing(value):
+            if is_missing(value) or (isinstance(value, str) and not value.strip()):
                 return None
             try:
                 moment = moment_of(value)

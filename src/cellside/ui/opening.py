@@ -9,18 +9,30 @@ from cellside.ui.list_source import ListSource
 from cellside.ui.sources import Source
 from cellside.ui.values import kind_of, plain, values_of
 
+_MOST_QUANTITIES = 400
+"""More unordered whole numbers than this are names, such as postcodes."""
+
 
 def open_source(data: object, header: Sequence[str] | None = None) -> Source:
     """Reads a frame, a dict, or a list of dicts, rows or numbers. `header` names bare rows."""
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, Mapping) and any(isinstance(c, pandas.Series) for c in data.values()):
-        data = pandas.DataFrame(data)  # Their labels say which values share a row, and not their order.
+    data = _aligned(data) if isinstance(data, Mapping) else data
     if (frame := as_frame(data)) is not None:
         from cellside.ui.frame_source import FrameSource
 
         return FrameSource(_decoded(frame) if frame.implementation.is_pandas() else frame)
     names, columns = _from_dict(data, header) if isinstance(data, Mapping) else _from_rows(data, header)
     return ListSource(dict(zip(distinct(names), map(plain, columns), strict=True)))
+
+
+def _aligned(data: Mapping[Any, Any]) -> object:
+    """Where pandas Series differ in their labels, those say which values share a row."""
+    pandas = sys.modules.get("pandas")
+    indexes = [column.index for column in data.values() if pandas and isinstance(column, pandas.Series)]
+    if pandas is None or all(index.equals(indexes[0]) for index in indexes):
+        return data
+    if not all(index.is_unique for index in indexes):
+        raise ValueError("the Series have different labels, and some repeat, so their rows can't be paired")
+    return pandas.DataFrame(data)
 
 
 def _decoded(frame: Any) -> Any:
@@ -32,7 +44,9 @@ def _decoded(frame: Any) -> Any:
         if dtype.name != "category":
             continue
         levels, column = dtype.categories, native[name]
-        if kind_of(levels.tolist()) == "text" or (dtype.ordered and not levels.is_monotonic_increasing):
+        are_ids = levels.dtype.kind in "iu" and len(levels) > _MOST_QUANTITIES and not dtype.ordered
+        is_shuffled = dtype.ordered and not levels.is_monotonic_increasing
+        if are_ids or is_shuffled or kind_of(levels.tolist()) == "text":
             native[name] = column.cat.rename_categories(distinct(map(str, levels)))
         else:
             native[name] = column.astype(

@@ -17,7 +17,10 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }  # fmt: skip
 Test = tuple[str, Any]
-"""A key of COMPARE, and a bound in the column's own type. For times, that is always a datetime."""
+"""A key of COMPARE, and a bound in the column's own type. For times, that is always a datetime.
+
+One without a zone is read on each cell's own clock.
+"""
 
 
 class Condition(NamedTuple):
