@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import sys
 
 import pytest
 
@@ -23,15 +24,54 @@ def load(tmp_path):
     return load
 
 
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A home folder, with the kernel in its folder "kernel"."""
+    (tmp_path / "home/kernel").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "home/kernel")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+def reporting(*args, **settings):
+    """An entry whose program only writes down its folder and arguments. The launch then fails."""
+    program = "import json, os, sys\njson.dump([os.getcwd(), *sys.argv[1:]], open(os.environ['OUT'], 'w'))"
+    env = {"OUT": "${userHome}/launch", **settings.pop("env", {})}
+    return {"command": sys.executable, "args": ["-c", program, *args], "env": env, **settings}
+
+
+def write(path, entry):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"mcpServers": {"a": entry}}))
+    return path
+
+
+async def launch(servers, home):
+    """The folder and the arguments that a `reporting` entry was started with."""
+    with pytest.raises(ConnectionError):
+        await servers[0].connect()
+    return json.loads((home / "launch").read_text())
+
+
 @pytest.mark.parametrize(
     "content",
     [
         codecs.BOM_UTF8 + TEXT.replace("\n", "\r\n").encode(),
         TEXT.encode("utf-16"),
         TEXT.replace("mcpServers", "servers"),
+        json.dumps({"mcpServers": {}, "servers": {"good": GOOD}}),
+        json.dumps({"editor.fontSize": 12, "mcp": {"servers": {"good": GOOD}}}),
         '// "Mine"\n' + TEXT.replace("]", '], /* a, } */ "note": "http://a, ]", "autoApprove": ["pid"],'),
     ],
-    ids=["mark and CRLF", "UTF-16", "servers", "comments, a last comma and another client's keys"],
+    ids=[
+        "mark and CRLF",
+        "UTF-16",
+        "servers",
+        "beside an empty section",
+        "settings.json",
+        "comments, a last comma and another client's keys",
+    ],
 )
 async def test_a_saved_file_loads_and_its_server_runs_beside_it(load, tmp_path, content):
     [server] = load(content)
@@ -49,6 +89,7 @@ async def test_a_saved_file_loads_and_its_server_runs_beside_it(load, tmp_path, 
         ('{"mcpServers": {"é": {}}}'.encode("latin-1"), "not in UTF-8"),
         ('{"mcpservers": {}}', "has the key 'mcpservers'"),
         ("[]", "lists no servers"),
+        ('{"mcpServers": {}, "projects": {"/else": {"mcpServers": {"a": {}}}}}', "other projects: /else"),
         ("", "line 1"),
     ],
 )
@@ -105,3 +146,40 @@ async def test_variables_are_expanded_and_stay_secret(load, monkeypatch):
     [server] = load({"a": {**GOOD, "args": [UNRULY[1], "crash", "${env:MY_LOGIN}", "${UNSET:-usual}"]}})
     with pytest.raises(ConnectionError, match=r"or \[hidden\] usual$"):
         await server.connect()
+
+
+@pytest.mark.parametrize(
+    ("file", "project"),
+    [
+        (".cursor/mcp.json", "kernel"),
+        (".claude.json", "kernel"),
+        (".config/Code/User/mcp.json", "kernel"),
+        ("Library/Application Support/Code/User/mcp.json", "kernel"),
+        ("shop/.cursor/mcp.json", "shop"),
+        (".dotfiles/.vscode/mcp.json", ".dotfiles"),
+        ("shop/.mcp.json", "shop"),
+    ],
+)
+async def test_a_projects_file_is_for_that_project_and_a_users_for_the_kernels(home, file, project):
+    servers = mcp_servers(write(home / file, reporting("${workspaceFolder}")))
+    assert await launch(servers, home) == [str(home / project)] * 2
+
+
+@pytest.mark.parametrize("linked", [".vscode", ".vscode/mcp.json"])
+async def test_a_linked_file_is_for_the_project_that_links_to_it(home, linked):
+    write(home / "shared/.vscode/mcp.json", reporting("${workspaceFolder}"))
+    (link := home / "shop" / linked).parent.mkdir(parents=True)
+    link.symlink_to(home / "shared" / linked)
+    assert await launch(mcp_servers("../shop/.vscode/mcp.json"), home) == [str(home / "shop")] * 2
+
+
+@pytest.mark.parametrize("project", ["kernel", "."], ids=["the kernel's folder", "its repository"])
+async def test_claude_codes_file_gives_the_users_servers_and_this_projects(home, load, project):
+    (home / ".git").mkdir()
+    projects = {
+        str(home / project): {"mcpServers": {"a": reporting("mine")}, "disabledMcpServers": ["off"]},
+        str(home / "other"): {"mcpServers": {"other": GOOD}},
+    }
+    servers = load(json.dumps({"mcpServers": {"a": GOOD, "b": GOOD, "off": GOOD}, "projects": projects}))
+    assert [server.name for server in servers] == ["a", "b"]
+    assert await launch(servers, home) == [str(home / project), "mine"]

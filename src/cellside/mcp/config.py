@@ -1,7 +1,6 @@
-"""Reading the `mcpServers` files that desktop clients and editors keep."""
+"""Servers from the entries of the config files that desktop clients and editors keep."""
 
 import difflib
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -13,18 +12,15 @@ from ..tools.sources import SourceStatus, ToolSource
 from ..tools.tool import Tool
 from .address import Address, Transport, address_of
 from .catalog import Choices, ServerOptions, hint, portable_names
+from .config_file import read_config
 from .secrets import Named
 from .server import Server, check_installed
 
-_SECTIONS = ("mcpServers", "servers")
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _KEYS = ("command", "args", "env", "cwd", "headers", "type", "transport", "disabled", "enabled", *_URL_KEYS)
 _FILTER_KEYS = ("includeTools", "excludeTools", "disabledTools")
 _OTHERS_KEYS = {"transportType", "enabledTools", "allowedTools", "comment"}
 _TYPES: dict[str, Transport] = {"stdio": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse"}
-_STRING = r'"(?:\\.|[^"\\\n])*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.S)
-_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 _VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w-]+)(?::-([^}]*))?\}")
 
 
@@ -38,11 +34,9 @@ def mcp_servers(config_path: str | os.PathLike[str], **options: Unpack[ServerOpt
         raise TypeError(f"mcp_servers takes the path of a JSON file, not a {type(config_path).__name__}.")
     path, prefix = Path(config_path).expanduser(), str(options.get("prefix") or "")
     shared = Choices.of({**options, "prefix": prefix.replace("{name}", "name")})
-    # An editor's config belongs to the project that holds its settings folder.
-    folder = path.resolve().parent
-    folder = folder.parent if folder.name in (".vscode", ".cursor") else folder
+    entries, folder = read_config(path)
     servers: list[ToolSource] = []
-    for name, entry in _entries(path).items():
+    for name, entry in entries.items():
         try:
             if _is_enabled(entry):
                 own = prefix.replace("{name}", portable_names([name], "")[name][:32])
@@ -77,40 +71,6 @@ class Unusable(ToolSource):
 
     def release(self) -> None:
         """There is nothing to let go."""
-
-
-def _entries(path: Path) -> Mapping[str, Any]:
-    config = _parse(path)
-    if isinstance(config, dict):
-        for section in _SECTIONS:
-            if isinstance(config.get(section), dict):
-                entries: Mapping[str, Any] = config[section]
-                return entries
-        for close in difflib.get_close_matches(_SECTIONS[0], config.keys() - _SECTIONS, 1):
-            raise ValueError(f"{path} has the key {close!r}. It should be 'mcpServers'.")
-    raise ValueError(f'{path} lists no servers. It should look like {{"mcpServers": {{"name": {{...}}}}}}.')
-
-
-def _parse(path: Path) -> Any:
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no MCP config file at {path.absolute()}.")
-    data = path.read_bytes()
-    try:
-        text = data.decode(json.detect_encoding(data))
-        # Editors allow comments and last commas. Blanks take their place, so that positions stay true.
-        for pattern in (_COMMENT, _LAST_COMMA):
-            text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
-        return json.loads(text)
-    except UnicodeDecodeError:
-        fault = "is not in UTF-8. Save it in that encoding."
-    except json.JSONDecodeError as error:
-        fault = f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
-        if "escape" in error.msg:
-            fault += " Write each backslash of a path twice."
-        elif text[error.pos : error.pos + 1] in ("'", "“", "”"):
-            fault += ' JSON takes only straight double quotes (").'
-    # Outside the handlers, because those errors hold the whole file.
-    raise ValueError(f"{path} {fault}")
 
 
 def _is_enabled(entry: Any) -> bool:
