@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import sys
 
 import pytest
@@ -115,6 +116,13 @@ def test_a_missing_file(tmp_path):
         ({"command": "a", "env": ["K=hush"]}, "env maps names"),
         ({"command": "a", "env": {"K": "${NO_SUCH_VARIABLE}"}}, "NO_SUCH_VARIABLE, which is not set"),
         ({"command": "a", "env": {"K": "${input:key}"}}, "asks an editor"),
+        ({"command": "a", "env": {"K": "${input:github.token}"}}, "${input:github.token} asks an editor"),
+        ({"command": "${config:python.path}"}, "${config:python.path} asks an editor"),
+        ({"command": "a", "args": ["${workspaceFolder:api}"]}, "${workspaceFolder:api} asks an editor"),
+        ({"command": "a", "args": ["${fileDirname}"]}, "${fileDirname} asks an editor"),
+        ({"command": "C:\tools\bin\node.exe"}, '"command" holds a control character. Write each backslash'),
+        ({"command": "a", "args": ["--root=C:\\hush\temp"]}, '"args" holds a control character'),
+        ({"command": "a", "env": {"K": ".\bin"}}, '"env" holds a control character'),
         ({"url": "host/hush"}, "should start with http"),
         ({"url": "http://host", "type": "htp"}, "Did you mean 'http'?"),
         ({}, 'one of "command" and "url"'),
@@ -183,3 +191,25 @@ async def test_claude_codes_file_gives_the_users_servers_and_this_projects(home,
     servers = load(json.dumps({"mcpServers": {"a": GOOD, "b": GOOD, "off": GOOD}, "projects": projects}))
     assert [server.name for server in servers] == ["a", "b"]
     assert await launch(servers, home) == [str(home / project), "mine"]
+
+
+@pytest.mark.parametrize("file", [".cursor/mcp.json", "mcp.json"])
+def test_the_home_folder_is_no_workspace(home, monkeypatch, file):
+    monkeypatch.chdir(home)
+    [server] = mcp_servers(write(home / file, reporting("${workspaceFolder}")))
+    assert "your whole home folder" in server.status().detail
+
+
+async def test_paths_in_arguments_are_filled_in(home):
+    args = ["${workspaceFolderBasename}${/}a${pathSeparator}b", "~/a", "~", "~1.2", "a~/b", "${A%.*}${a:=b}"]
+    _, *given = await launch(mcp_servers(write(home / "shop/mcp.json", reporting(*args))), home)
+    assert given == [os.path.join("shop", "a", "b"), f"{home}/a", str(home), *args[3:]]
+
+
+async def test_a_variable_that_the_entry_sets_is_left_for_its_program(home, load, monkeypatch):
+    for name in ("BOTH", "PASSED"):
+        monkeypatch.setenv(name, "kernel's")
+    env = {"AUTH_HEADER": "Bearer hush", "BOTH": "own", "PASSED": "${PASSED}"}
+    args = ["Authorization:${AUTH_HEADER}", "${BOTH}", "${env:BOTH}", "${PASSED}"]
+    _, *given = await launch(load({"a": reporting(*args, env=env)}), home)
+    assert given == [*args[:2], "kernel's", "kernel's"]

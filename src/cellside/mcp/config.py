@@ -13,7 +13,7 @@ from ..tools.tool import Tool
 from .address import Address, Transport, address_of
 from .catalog import Choices, ServerOptions, hint, portable_names
 from .config_file import read_config
-from .secrets import Named
+from .config_variables import Variables
 from .server import Server, check_installed
 
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
@@ -21,7 +21,8 @@ _KEYS = ("command", "args", "env", "cwd", "headers", "type", "transport", "disab
 _FILTER_KEYS = ("includeTools", "excludeTools", "disabledTools")
 _OTHERS_KEYS = {"transportType", "enabledTools", "allowedTools", "comment"}
 _TYPES: dict[str, Transport] = {"stdio": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse"}
-_VARIABLE = re.compile(r"\$\{(?:(env|input):)?([\w-]+)(?::-([^}]*))?\}")
+# JSON reads the \t, \b and \n of C:\tools\bin\node as control characters. Other text may mean them.
+_MANGLED_PATH = re.compile(r"(-[\w-]+=)?([A-Za-z]:|\.\.?|\$\{workspaceFolder\})(\\.*)?[\b\f\n\r\t]")
 
 
 def mcp_servers(config_path: str | os.PathLike[str], **options: Unpack[ServerOptions]) -> list[ToolSource]:
@@ -101,28 +102,8 @@ def _filtered(choices: Choices, entry: Mapping[str, Any]) -> Choices:
 
 
 def _address(entry: Mapping[str, Any], folder: Path) -> Address:
-    expanded: list[Named] = []
-
-    def lookup(match: re.Match[str]) -> str:
-        source, name, default = match.groups()
-        if name in ("workspaceFolder", "userHome"):
-            return str(folder if name == "workspaceFolder" else Path.home())
-        if source == "input":
-            raise ValueError(
-                f"{match[0]} asks an editor for a value. Use an environment variable: ${{NAME}}."
-            )
-        if not os.environ.get(name) and default is not None:
-            return default
-        if name not in os.environ:
-            raise ValueError(f"It uses the environment variable {name}, which is not set for the kernel.")
-        expanded.append((name, os.environ[name]))
-        return os.environ[name]
-
-    def expand(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: expand(item) for key, item in value.items()}
-        return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
-
+    variables = Variables(folder)
+    expand = variables.expand
     url, command = next((entry[key] for key in _URL_KEYS if key in entry), None), entry.get("command")
     args, kind = entry.get("args") or [], entry.get("type") or entry.get("transport")
     if (url is None) == (command is None) or not isinstance(url or command, str):
@@ -134,12 +115,32 @@ def _address(entry: Mapping[str, Any], folder: Path) -> Address:
         raise ValueError(f"Its type is {kind!r:.40}, not stdio, http or sse.{hint(str(kind), _TYPES)}")
     if url and "://" not in (url := expand(url)):
         raise ValueError('"url" should start with http:// or https://.')
+    _check_backslashes(entry)
     cwd = entry.get("cwd") and os.path.expanduser(expand(str(entry["cwd"])))
+    env = None if url else expand(entry.get("env"))
     address = address_of(
-        url or [expand(str(word)) for word in [command, *args]],
-        env=None if url else expand(entry.get("env")),
+        url or [expand(command), *_arguments(args, env, variables)],
+        env=env,
         cwd=None if url else folder / (cwd or "."),
         headers=expand(entry.get("headers")),
         transport=transport,
     )
-    return replace(address, expanded=tuple(expanded))
+    return replace(address, expanded=tuple(variables.taken))
+
+
+def _arguments(args: Sequence[object], env: object, variables: Variables) -> list[str]:
+    # mcp-remote fills in its own arguments from the entry's env. A variable that env only passes on from
+    # the kernel is still expanded here, because most programs don't do that.
+    given = env if isinstance(env, dict) else {}
+    own = {name for name, value in given.items() if value != os.environ.get(name)}
+    words = (os.path.expanduser(word) if re.match(r"~($|[/\\])", word) else word for word in map(str, args))
+    return [variables.expand(word, keep=own) for word in words]
+
+
+def _check_backslashes(entry: Mapping[str, Any]) -> None:
+    for key in ("command", "cwd", "args", "env"):
+        value = entry.get(key)
+        texts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        in_path = isinstance(value, str) and re.search("[\b\f\n\r\t]", value)
+        if in_path or any(_MANGLED_PATH.match(str(text)) for text in texts):
+            raise ValueError(f'"{key}" holds a control character. Write each backslash of a path twice.')
