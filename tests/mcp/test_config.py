@@ -4,6 +4,8 @@ import codecs
 import json
 import os
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -123,6 +125,9 @@ def test_a_missing_file(tmp_path):
         ({"command": "C:\tools\bin\node.exe"}, '"command" holds a control character. Write each backslash'),
         ({"command": "a", "args": ["--root=C:\\hush\temp"]}, '"args" holds a control character'),
         ({"command": "a", "env": {"K": ".\bin"}}, '"env" holds a control character'),
+        ({"command": "a", "disabledTools": ["delete_*"]}, "the pattern 'delete_*'"),
+        ({"command": "a", "allowedTools": "pid"}, "allowedTools is a list"),
+        ({"command": "a", "envFile": ".env"}, "envFile is not read"),
         ({"url": "host/hush"}, "should start with http"),
         ({"url": "http://host", "type": "htp"}, "Did you mean 'http'?"),
         ({}, 'one of "command" and "url"'),
@@ -213,3 +218,40 @@ async def test_a_variable_that_the_entry_sets_is_left_for_its_program(home, load
     args = ["Authorization:${AUTH_HEADER}", "${BOTH}", "${env:BOTH}", "${PASSED}"]
     _, *given = await launch(load({"a": reporting(*args, env=env)}), home)
     assert given == [*args[:2], "kernel's", "kernel's"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "names"),
+    [
+        ({"enabledTools": ["pid"]}, ["pid"]),
+        ({"allowedTools": ["pid", "die"], "includeTools": ["pid", "echo"]}, ["pid"]),
+        ({"type": "local", "tools": ["pid"]}, ["pid"]),
+        ({"enabledTools": []}, []),
+        ({"enabledTools": ["*"], "disabledTools": ["die", "fail"]}, ["echo", "pid"]),
+        ({"tags": [], "tools": [{"name": "pid"}], "allowedTools": None}, ["die", "echo", "fail", "pid"]),
+    ],
+)
+async def test_each_clients_list_of_tools_is_followed(load, settings, names):
+    [server] = load({"a": {**GOOD, **settings}})
+    await server.connect()
+    assert sorted(tool.name for tool in server.tools()) == names
+    assert all(tool.needs_approval is True for tool in server.tools())
+
+
+@pytest.mark.parametrize("key", ["type", "transport", "transportType"])
+async def test_each_clients_name_for_the_transport_is_followed(load, key):
+    methods = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def log_request(self, *_):
+            methods.append(self.command)
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as host:
+        threading.Thread(target=host.serve_forever, args=[0.01]).start()
+        try:
+            [server] = load({"a": {"url": f"http://127.0.0.1:{host.server_port}/events", key: "sse"}})
+            with pytest.raises(ConnectionError):
+                await server.connect()
+        finally:
+            host.shutdown()
+    assert methods[0] == "GET"  # Streamable HTTP starts with a POST.

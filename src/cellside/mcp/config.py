@@ -17,10 +17,18 @@ from .config_variables import Variables
 from .server import Server, check_installed
 
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
-_KEYS = ("command", "args", "env", "cwd", "headers", "type", "transport", "disabled", "enabled", *_URL_KEYS)
-_FILTER_KEYS = ("includeTools", "excludeTools", "disabledTools")
-_OTHERS_KEYS = {"transportType", "enabledTools", "allowedTools", "comment"}
-_TYPES: dict[str, Transport] = {"stdio": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse"}
+_TYPE_KEYS = ("type", "transport", "transportType")
+_KEYS = ("command", "args", "env", "cwd", "headers", "disabled", "enabled", *_URL_KEYS, *_TYPE_KEYS)
+_INCLUDE_KEYS = ("includeTools", "enabledTools", "allowedTools", "tools")
+_EXCLUDE_KEYS = ("excludeTools", "disabledTools")
+_OTHERS_KEYS = {"comment", "tags"}
+_TYPES: dict[str, Transport] = {
+    "stdio": "stdio",
+    "local": "stdio",
+    "http": "http",
+    "streamablehttp": "http",
+    "sse": "sse",
+}
 # JSON reads the \t, \b and \n of C:\tools\bin\node as control characters. Other text may mean them.
 _MANGLED_PATH = re.compile(r"(-[\w-]+=)?([A-Za-z]:|\.\.?|\$\{workspaceFolder\})(\\.*)?[\b\f\n\r\t]")
 
@@ -79,7 +87,7 @@ def _is_enabled(entry: Any) -> bool:
         raise TypeError('It should be an object with "command" or "url".')
     if entry.get("disabled") or entry.get("enabled") is False:
         return False
-    known = (*_KEYS, *_FILTER_KEYS)
+    known = (*_KEYS, *_INCLUDE_KEYS, *_EXCLUDE_KEYS)
     # Other clients keep settings of their own here, so only a near miss counts as a typo.
     for key in sorted(entry.keys() - known - _OTHERS_KEYS):
         if key == "envFile":
@@ -91,21 +99,30 @@ def _is_enabled(entry: Any) -> bool:
 
 def _filtered(choices: Choices, entry: Mapping[str, Any]) -> Choices:
     """What the file hides stays hidden."""
-    for key in _FILTER_KEYS:
-        if not isinstance(entry.get(key, []), list):
+    include, exclude = choices.include, choices.exclude
+    for key in (*_INCLUDE_KEYS, *_EXCLUDE_KEYS):
+        if (names := entry.get(key)) is None:
+            continue
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            if key == "tools":  # Some clients keep the tools' descriptions there.
+                continue
             raise TypeError(f"{key} is a list of tool names.")
-    include = choices.include
-    if "includeTools" in entry:
-        include = frozenset(entry["includeTools"]) if include is None else include & {*entry["includeTools"]}
-    hidden = {*entry.get("excludeTools", ()), *entry.get("disabledTools", ())}
-    return replace(choices, include=include, exclude=choices.exclude | hidden)
+        if key in _INCLUDE_KEYS and "*" in names:
+            continue
+        for pattern in filter(re.compile(r"[*?[]").search, names):
+            raise ValueError(f"{key} has the pattern {pattern!r}. Name each tool.")
+        if key in _EXCLUDE_KEYS:
+            exclude = exclude.union(names)
+        else:
+            include = frozenset(names) if include is None else include.intersection(names)
+    return replace(choices, include=include, exclude=exclude)
 
 
 def _address(entry: Mapping[str, Any], folder: Path) -> Address:
     variables = Variables(folder)
     expand = variables.expand
     url, command = next((entry[key] for key in _URL_KEYS if key in entry), None), entry.get("command")
-    args, kind = entry.get("args") or [], entry.get("type") or entry.get("transport")
+    args, kind = entry.get("args") or [], next(filter(None, map(entry.get, _TYPE_KEYS)), None)
     if (url is None) == (command is None) or not isinstance(url or command, str):
         raise ValueError('It needs one of "command" and "url", as a string.')
     if not isinstance(args, list) or not all(isinstance(arg, str | int | float) for arg in args):
