@@ -1,7 +1,9 @@
 import base64
 import io
+from datetime import date, timedelta
 
 import pandas as pd
+import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
@@ -106,3 +108,19 @@ async def test_an_edit_keeps_the_attachments(saved):
     chat.edit(chat.messages[0], "Read")
     await chat.wait()
     assert texts_sent(chat) == ["<attachment name='a.txt'>\nKept\n</attachment>\n\nRead"]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+async def test_a_small_frame_goes_whole_whatever_its_columns_hold(library):
+    columns = {
+        "list": [[1, 2], None],
+        "took": [timedelta(days=2), None],
+        "struct": [{"a": 1}, None],
+        "day": [date(2024, 1, 2), None],
+        "n": [0.1 + 0.2, None],
+        "text": ["x" * 500, 'a "b"'],
+    }
+    *_, header, first, second = (await sent(library.DataFrame(columns))).split("\n</")[0].splitlines()
+    assert (header, second) == (",".join(columns), ',,,,,"a ""b"""')
+    assert first.startswith('"[1, 2]",') and "2 days" in first
+    assert first.endswith(f",{{'a': 1}},2024-01-02,0.30000000000000004,{'x' * 500}")

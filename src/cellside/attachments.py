@@ -1,12 +1,14 @@
 """Files and Python objects as attachments: images, PDFs and text."""
 
 import base64
+import csv
 import io
 import json
 import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from .models import Model
 from .thread.parts import FilePart
@@ -104,8 +106,22 @@ def _read(item: object) -> FilePart:
     rows, columns = frame.shape
     # A small frame goes whole. A large one would only overflow the model, so it gets the leading rows.
     text = (
-        summarize(frame, rows=0) + f"\n{frame.write_csv()}"
+        summarize(frame, rows=0) + f"\n{_csv(frame)}"
         if rows * columns <= _WHOLE_FRAME_CELLS
         else summarize(frame)
     )
     return _from_text(f"DataFrame ({rows:,} × {columns:,})", text)
+
+
+def _csv(frame: Any) -> str:
+    """Not by the frame's own writer, since Polars' and Arrow's refuse lists and durations."""
+    from .ui.cells import format_column
+    from .ui.values import values_of
+
+    columns = [
+        format_column(values_of(column), width=MAX_BYTES, exact=True) for column in frame.iter_columns()
+    ]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
+        [frame.columns, *zip(*columns, strict=True)]
+    )
+    return text.getvalue()
