@@ -124,3 +124,23 @@ async def test_a_small_frame_goes_whole_whatever_its_columns_hold(library):
     assert (header, second) == (",".join(columns), ',,,,,"a ""b"""')
     assert first.startswith('"[1, 2]",') and "2 days" in first
     assert first.endswith(f",{{'a': 1}},2024-01-02,0.30000000000000004,{'x' * 500}")
+
+
+async def test_an_open_file_is_one_attachment(saved):
+    path = saved("a.csv", TEXT.encode())
+    with saved("b.csv", TEXT.encode("latin-1")).open(encoding="latin-1") as text, path.open("rb") as binary:
+        assert await sent(binary) == await sent([binary]) == await sent(path)
+        assert TEXT in await sent(text)
+    assert TEXT in await sent(io.StringIO(TEXT))
+    Figure().savefig(written := io.BytesIO())
+    assert "data:image/png" in str(await sent(written))
+
+
+async def test_an_open_file_that_cannot_be_taken_is_refused_by_name(saved):
+    path = saved("a.png", picture("png"))
+    with path.open(encoding="utf-8") as as_text, pytest.raises(ValueError, match=r"a\.png can't be read"):
+        await sent(as_text)
+    with pytest.raises(ValueError, match=r"a\.png.*closed"):
+        await sent(as_text)
+    with pytest.raises(ValueError, match="limit of 20 MB"):
+        await sent(io.BytesIO(b"x" * (20 * 2**20 + 1)))

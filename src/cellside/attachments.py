@@ -29,9 +29,8 @@ _WHOLE_FRAME_CELLS = 5_000
 
 def read_attachments(items: object, model: Model | None) -> list[FilePart]:
     """Raises before anything is sent, naming the attachment that can't be taken."""
-    several = (
-        isinstance(items, Iterable) and not isinstance(items, str | bytes) and not visuals.is_visual(items)
-    )
+    single = isinstance(items, str | bytes) or _is_open_file(items) or visuals.is_visual(items)
+    several = isinstance(items, Iterable) and not single
     files = [_read(item) for item in (items if several or isinstance(items, list | tuple) else [items])]  # type: ignore[attr-defined]
     check_accepted(files, model)
     return files
@@ -94,6 +93,8 @@ def _read(item: object) -> FilePart:
         path = Path(item).expanduser()
         check_size(path.name, path.stat().st_size)
         return from_bytes(path.name, path.read_bytes())
+    if _is_open_file(item):
+        return _from_open_file(item)
     if image := visuals.image_of(item):
         return from_bytes(f"figure.{image[0].removeprefix('image/')}", base64.b64decode(image[1]))
     from .ui.frames import as_frame
@@ -101,7 +102,8 @@ def _read(item: object) -> FilePart:
 
     if (frame := as_frame(item)) is None:
         raise TypeError(
-            f"A {type(item).__name__} can't be attached. Pass a path, a DataFrame, a figure or an image."
+            f"A {type(item).__name__} can't be attached. "
+            "Pass a path, an open file, a DataFrame, a figure or an image."
         )
     rows, columns = frame.shape
     # A small frame goes whole. A large one would only overflow the model, so it gets the leading rows.
@@ -111,6 +113,24 @@ def _read(item: object) -> FilePart:
         else summarize(frame)
     )
     return _from_text(f"DataFrame ({rows:,} × {columns:,})", text)
+
+
+def _is_open_file(item: object) -> bool:
+    # Not isinstance: tempfile's wrappers are no IOBase.
+    return all(callable(getattr(item, method, None)) for method in ("read", "seekable"))
+
+
+def _from_open_file(file: Any) -> FilePart:
+    name = os.path.basename(file.name) if isinstance(getattr(file, "name", None), str) else "file"
+    try:
+        if file.seekable():  # A buffer that was just written to is at its end.
+            file.seek(0)
+        data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{name} can't be read as it was opened ({error}). Pass its path.") from None
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{name} is over the limit of {MAX_BYTES >> 20} MB for an attachment.")
+    return from_bytes(name, data.encode(errors="replace") if isinstance(data, str) else data)
 
 
 def _csv(frame: Any) -> str:
