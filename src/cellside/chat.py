@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import traitlets
+from pydantic import BaseModel
 
 from .attachments import read_attachments
 from .engine import turns
@@ -58,7 +59,7 @@ class Chat(traitlets.HasTraits):
         tools: Iterable[Any] | Toolkit = (),
         system: str | None = None,
         options: Mapping[str, Any] | None = None,
-        messages: Iterable[Message | Mapping[str, Any]] = (),
+        messages: Iterable[BaseModel | Mapping[str, Any]] = (),
         path: str | os.PathLike[str] | None = None,
         max_steps: int = 20,
         suggestions: Iterable[str] = (),
@@ -119,7 +120,7 @@ class Chat(traitlets.HasTraits):
         engine().call(self._session.forget, name)
 
     def send(self, text: str, attachments: Iterable[Any] = ()) -> None:
-        """Start a run, and return at once. Attachments are paths, DataFrames, figures or images."""
+        """Start a run, and return at once. Attachments are paths, files, DataFrames, figures or images."""
         self._send(text, attachments)
 
     async def wait(self) -> None:

@@ -13,7 +13,6 @@ interface Props extends Pick<View, "model" | "usage" | "tools" | "sources"> {
   open(panel: Panel): void;
 }
 
-const QUESTION = "Clear this conversation?";
 const focusButton = (span: HTMLElement | null) => takeFocus(span?.querySelector("button") ?? null);
 
 export const Header = memo((props: Props) => {
@@ -34,12 +33,13 @@ export const Header = memo((props: Props) => {
     <>
       {question && (
         <div class={question === "open" ? "cs-header" : "cs-hidden-text"}>
-          <span class="cs-header-question">{QUESTION}</span>
+          <span class="cs-header-question" role="alert">
+            Clear this conversation?
+          </span>
           <Button variant="danger" onClick={() => answer(true)}>
             Clear
           </Button>
-          {/* biome-ignore lint/a11y/useSemanticElements: it only has the question read with the button */}
-          <span ref={question === "open" ? focusButton : undefined} role="group" aria-label={QUESTION}>
+          <span ref={question === "open" ? focusButton : undefined}>
             <Button variant="ghost" onClick={() => answer(false)}>
               Cancel
             </Button>

@@ -131,7 +131,7 @@ export function Table({ node }: { node: TableNode }) {
       </div>
       {(range || node.note) && (
         <div class="cs-ui-bar">
-          <span class="cs-ui-caption" aria-live={latest.current ? "polite" : undefined}>
+          <span class="cs-ui-caption" aria-live="polite">
             {[range, node.note].filter(Boolean).join(" · ")}
           </span>
           {send &&
