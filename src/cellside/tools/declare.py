@@ -9,10 +9,11 @@ from typing import Any, Literal, TypedDict, Unpack, overload
 from ..models import ModelLike, resolve_model
 from ..thread.approval import Approval
 from ..thread.messages import ToolCall, ToolKind
-from .functions import Function
-from .parameters import ModelParameters, Parameters, SchemaParameters, given_parameters, signature_parameters
+from .fitting import fit
+from .functions import Function, layers_of
+from .parameters import Parameters, SchemaParameters, given_parameters, signature_parameters
 from .shapes import Shape
-from .tool import Caption, Display, Gate, Look, Renderer, SubAgent, Tool, takes_self
+from .tool import Caption, Display, Gate, Look, Renderer, SubAgent, Tool
 
 Body = Callable[..., Any]
 
@@ -106,41 +107,48 @@ def _decorate(kind: ToolKind, function: Body | None, options: ToolOptions) -> An
         return _redeclare(function, options)
     if not callable(function):
         raise TypeError(f"A tool is made from a function, not {function!r}. To name it, pass name=.")
+    inner = next((layer for layer in layers_of(function) if isinstance(layer, Tool)), None)
+    if inner is not None and kind == "frontend":
+        kind = _kind_around(inner, function)
     try:
         body = Function(function)
     except ValueError:
         raise TypeError(f"{function!r} has no signature. Wrap it in a function with type hints.") from None
-    if (inner := next((layer for layer in body.layers if isinstance(layer, Tool)), None)) is not None:
-        # Wrapping a tool must not drop its gate, or move it to another thread.
-        kept: ToolOptions = {
-            "needs_approval": inner.needs_approval,
-            "executor": inner.executor,
-            "timeout": inner.timeout,
-        }
-        options = kept | options
-    if kind == "frontend" and options.get("executor") is not None:
-        kind = "backend"
     name = options.get("name") or body.name
     _check(name, options)
+    if (given := options.get("parameters")) is None and inner is not None:
+        given = inner.parameters
 
     import docstring_parser
 
     doc = docstring_parser.parse(body.doc)
-    body, parameters = _parameters(name, body, options, {p.arg_name: p.description or "" for p in doc.params})
-    return Tool(
-        name,
-        kind,
-        parameters,
-        description=options.get("description") or (doc.description or "").strip(),
+    description, notes = (
+        (doc.description or "").strip(),
+        {p.arg_name: p.description or "" for p in doc.params},
+    )
+    body, parameters = _parameters(name, kind, body, given, notes)
+    if inner is not None and body.doc == inner.__doc__:
+        description = inner.description
+    declared = replace(
+        # Wrapping a tool must not drop its gate, its bounds or what it keeps from the model.
+        inner or Tool(name, kind, parameters),
+        kind=kind,
+        parameters=parameters,
+        description=description,
         function=body,
-        needs_approval=options.get("needs_approval", False),
-        executor=options.get("executor"),
-        timeout=options.get("timeout"),
-        to_model_output=options.get("to_model_output"),
-        provider_options=options.get("provider_options") or {},
-        look=_look(name, {key: options.get(key) for key in LookOptions.__annotations__}),
         answer=_answer(name, body) if kind == "human" else None,
     )
+    return _redeclare(declared, {**options, "name": name, "parameters": None})
+
+
+def _kind_around(inner: Tool, wrapper: Body) -> ToolKind:
+    only_binds = isinstance(wrapper, functools.partial) and wrapper.func is inner
+    if inner.function is None or inner.kind == "stub" or (inner.kind == "human" and not only_binds):
+        raise TypeError(
+            f"The {inner.kind} tool {inner.name!r} has no body to wrap. To change its options, pass the "
+            "tool itself: tool(it, name=...)."
+        )
+    return inner.kind
 
 
 def _redeclare(old: Tool, options: ToolOptions) -> Tool:
@@ -152,8 +160,12 @@ def _redeclare(old: Tool, options: ToolOptions) -> Tool:
     changes: dict[str, Any] = {**options, "name": name}
     given = _look(name, {key: changes.pop(key, None) for key in LookOptions.__annotations__})
     changes["look"] = replace(old.look, **{key: value for key, value in vars(given).items() if value})
-    if (parameters := changes.pop("parameters", None)) is not None:
-        changes["parameters"] = given_parameters(parameters)
+    if (schema := changes.pop("parameters", None)) is not None:
+        if old.function is None:
+            changes["parameters"] = given_parameters(schema)
+        else:
+            changes["function"], changes["parameters"] = _parameters(name, old.kind, old.function, schema, {})
+    changes["description"] = changes.get("description") or old.description
     changes["provider_options"] = changes.get("provider_options") or old.provider_options
     if old.kind in ("frontend", "backend"):
         changes["kind"] = "frontend" if changes.get("executor", old.executor) is None else "backend"
@@ -161,34 +173,22 @@ def _redeclare(old: Tool, options: ToolOptions) -> Tool:
 
 
 def _parameters(
-    name: str, body: Function, options: ToolOptions, descriptions: Mapping[str, str]
+    name: str, kind: ToolKind, body: Function, given: Any, descriptions: Mapping[str, str]
 ) -> tuple[Function, Parameters]:
-    own = body.parameters[1:] if takes_self(body) else body.parameters
     try:
-        if options.get("parameters") is None:
-            return body, signature_parameters(body, own, descriptions)
-        parameters = given_parameters(options["parameters"])
+        if given is not None:
+            return fit(body, given_parameters(given), runs=kind not in ("human", "stub"))
+        rest = next((p for p in body.signature.parameters.values() if p.kind is p.VAR_POSITIONAL), None)
+        if rest and not (body.parameters or body.bound):
+            raise TypeError(
+                f"a model passes arguments by name, so it can't fill *{rest.name}. Take a list instead or, "
+                "if this is a decorator's wrapper, put @functools.wraps on it."
+            )
+        return body, signature_parameters(body, body.parameters, descriptions)
     except TypeError as error:
         raise TypeError(f"Tool {name!r}: {error}") from None
     except ValueError as error:
         raise ValueError(f"Tool {name!r} has bad parameters=: {error}.") from None
-    if isinstance(parameters, ModelParameters) and len(own) == 1:
-        model = parameters.model
-        if own[0].annotation in (model, model.__name__):
-            body = Function(_taking_fields(body.call, own[0].name, model))
-    return body, parameters
-
-
-def _taking_fields(function: Body, parameter: str, model: Any) -> Body:
-    """Lets a function that takes the whole model be called with its fields, as well as before."""
-
-    @functools.wraps(function)
-    def call(*args: Any, **keywords: Any) -> Any:
-        if fields := {name: keywords.pop(name) for name in model.model_fields if name in keywords}:
-            keywords[parameter] = model.model_construct(**fields)
-        return function(*args, **keywords)
-
-    return call
 
 
 def _answer(name: str, body: Function) -> Shape:

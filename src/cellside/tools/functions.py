@@ -1,11 +1,12 @@
 """What a Python callable takes, and how to call it."""
 
+import copy
 import functools
 import inspect
 import sys
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from .context import ToolContext
@@ -13,7 +14,7 @@ from .context import ToolContext
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
-def _layers(function: Any) -> list[Any]:
+def layers_of(function: Any) -> list[Any]:
     """A callable, then each callable inside it: through decorators, partials and `__call__`."""
     layers = [function]
     while True:
@@ -28,12 +29,20 @@ def _layers(function: Any) -> list[Any]:
         layers.append(function)
 
 
+def _names(layer: Any) -> set[str]:
+    try:
+        signature = inspect.signature(layer, follow_wrapped=False)
+    except ValueError:
+        return set()
+    return {name for name, parameter in signature.parameters.items() if parameter.kind not in _VARIADIC}
+
+
 class Function:
     """A tool's body."""
 
     def __init__(self, call: Callable[..., Any]) -> None:
         self.call = call
-        self.layers = layers = _layers(call)
+        self.layers = layers = layers_of(call)
         self.name: str = next(
             (layer.__name__ for layer in layers if getattr(layer, "__name__", "__call__") != "__call__"),
             type(call).__name__,
@@ -46,12 +55,22 @@ class Function:
         self.is_async = any(inspect.iscoroutinefunction(f) or inspect.isasyncgenfunction(f) for f in layers)
         self.signature = inspect.signature(call)
         # What a partial has bound is not the model's to see or set: it may be a key or a connection.
-        bound = {name for layer in layers if isinstance(layer, functools.partial) for name in layer.keywords}
-        named = [
-            p for p in self.signature.parameters.values() if p.kind not in _VARIADIC and p.name not in bound
-        ]
+        keywords = {name for f in layers if isinstance(f, functools.partial) for name in f.keywords}
+        self.bound = keywords | (_names(layers[-1]) - self.signature.parameters.keys())
+        self.names = keywords.union(*map(_names, layers))
+        """Every name that means something to it, or to a decorator around it."""
+        named = [p for p in self.signature.parameters.values() if p.kind not in _VARIADIC]
+        self.takes_self = inspect.isroutine(call) and bool(named) and named[0].name == "self"
+        named = [parameter for parameter in named[self.takes_self :] if parameter.name not in self.bound]
         self.context = next((p.name for p in named if self._is_context(p.annotation)), None)
         self.parameters = [parameter for parameter in named if parameter.name != self.context]
+        self.whole: tuple[str, Any] | None = None
+        """A parameter that takes all the values as one pydantic model, and that model."""
+
+    def taking(self, whole: tuple[str, Any] | None) -> "Function":
+        function = copy.copy(self)
+        function.whole = whole
+        return function
 
     def resolve(self, annotation: Any) -> Any:
         """An annotation with its strings evaluated. One at a time, so that an unused one can't fail."""
@@ -69,15 +88,22 @@ class Function:
         return annotation is ToolContext or ToolContext in typing.get_args(annotation)
 
     def bind(self, values: Mapping[str, Any], context: ToolContext | None = None) -> Callable[[], Any]:
-        keywords = {**values, self.context: context} if self.context else dict(values)
-        by_position = [
-            keywords.pop(name)
-            for name, parameter in self.signature.parameters.items()
-            if parameter.kind is parameter.POSITIONAL_ONLY and name in keywords
-        ]
+        if self.whole:
+            values = {self.whole[0]: self.whole[1].model_construct(**values)}
+        by_position, keywords = self._arguments(values, context)
         return functools.partial(self.call, *by_position, **keywords)
 
-    def check_takes(self, names: typing.Iterable[str]) -> None:
+    def check_takes(self, names: Iterable[str]) -> None:
         """Raise TypeError unless it can be called with exactly these arguments."""
-        bound: Any = self.bind(dict.fromkeys(names))
-        self.signature.bind(*bound.args, **bound.keywords)
+        by_position, keywords = self._arguments(dict.fromkeys([self.whole[0]] if self.whole else names), None)
+        self.signature.bind(*[None] * self.takes_self, *by_position, **keywords)
+
+    def _arguments(self, values: Mapping[str, Any], context: object) -> tuple[list[Any], dict[str, Any]]:
+        keywords = {**values, self.context: context} if self.context else dict(values)
+        by_position = [
+            keywords.pop(name, parameter.default)
+            for name, parameter in self.signature.parameters.items()
+            if parameter.kind is parameter.POSITIONAL_ONLY
+            and (name in keywords or parameter.default is not parameter.empty)
+        ]
+        return by_position, keywords

@@ -2,9 +2,9 @@
 
 import copy
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol, runtime_checkable
+from typing import Annotated, Any, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
 from pydantic.fields import FieldInfo
@@ -25,7 +25,8 @@ class Arguments:
 
 @runtime_checkable
 class Parameters(Protocol):
-    schema: JsonObject
+    @property
+    def schema(self) -> JsonObject: ...
 
     def validate(self, raw: JsonObject) -> Arguments:
         """Raises ValueError, best of all `Invalid`, with a message that helps the model retry."""
@@ -55,6 +56,23 @@ class ModelParameters:
         )
 
 
+class SignatureParameters(ModelParameters):
+    """From a type and a default for each parameter, as `create_model` takes them."""
+
+    def __init__(self, fields: Mapping[str, Any], descriptions: Mapping[str, str]) -> None:
+        self._fields, self._descriptions = fields, descriptions
+        # Fields get neutral names, because pydantic reserves some that a parameter may have, such as `_x`.
+        names = {f"field{index}": name for index, name in enumerate(fields)}
+        neutral = dict(zip(names, fields.values(), strict=True))
+        super().__init__(create_model("Arguments", __config__=ConfigDict(extra="forbid"), **neutral), names)
+        for name, spec in self.schema["properties"].items():
+            if descriptions.get(name):
+                spec.setdefault("description", descriptions[name])
+
+    def without(self, names: Set[str]) -> Self:
+        return type(self)({k: v for k, v in self._fields.items() if k not in names}, self._descriptions)
+
+
 def _listed(value: Any) -> Any:
     """pydantic gives an `Iterable` as a lazy iterator, which showing it would use up."""
     if isinstance(value, Iterator) or type(value) is list:
@@ -78,6 +96,13 @@ class SchemaParameters:
         }
         values = {**raw, **defaults}
         return Arguments(values, copy.deepcopy(values))
+
+    def without(self, names: Set[str]) -> Self:
+        schema = dict(self._checker.schema)
+        schema["properties"] = {k: v for k, v in schema["properties"].items() if k not in names}
+        if "required" in schema:
+            schema["required"] = [name for name in schema["required"] if name not in names]
+        return type(self)(schema)
 
 
 def given_parameters(given: Any) -> Parameters:
@@ -114,18 +139,7 @@ def signature_parameters(
 def _from_signature(
     function: Function, parameters: Sequence[inspect.Parameter], descriptions: Mapping[str, str]
 ) -> Parameters:
-    # Fields get neutral names, because pydantic reserves some that a parameter may have, such as `_x`.
-    names = {f"field{index}": parameter.name for index, parameter in enumerate(parameters)}
-    fields: dict[str, Any] = {
-        name: _field(function, parameter) for name, parameter in zip(names, parameters, strict=True)
-    }
-    result = ModelParameters(
-        create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields), names
-    )
-    for name, spec in result.schema["properties"].items():
-        if descriptions.get(name):
-            spec.setdefault("description", descriptions[name])
-    return result
+    return SignatureParameters({p.name: _field(function, p) for p in parameters}, descriptions)
 
 
 def _field(function: Function, parameter: inspect.Parameter) -> tuple[Any, Any]:

@@ -140,12 +140,13 @@ class Tool:
 
     def __get__(self, instance: object, owner: type | None = None) -> "Tool":
         """A decorated method binds like any other. So does its render function, if it takes `self`."""
-        if instance is None or self.function is None or not takes_self(self.function):
+        if instance is None or self.function is None or not self.function.takes_self:
             return self
         look = replace(self.look)
-        if look.renderer and takes_self(Function(look.renderer.function)):
+        if look.renderer and Function(look.renderer.function).takes_self:
             look.renderer = replace(look.renderer, function=MethodType(look.renderer.function, instance))
-        bound = replace(self, function=Function(MethodType(self.function.call, instance)), look=look)
+        method = Function(MethodType(self.function.call, instance)).taking(self.function.whole)
+        bound = replace(self, function=method, look=look)
         if hasattr(instance, "__dict__") and "_attribute" in self.__dict__:
             vars(instance)[self.__dict__["_attribute"]] = bound
         return bound
@@ -161,7 +162,3 @@ class Tool:
 
     def __repr__(self) -> str:
         return f"<{self.kind} tool {self.name}({', '.join(self.parameters.schema.get('properties', ()))})>"
-
-
-def takes_self(function: Function) -> bool:
-    return inspect.isfunction(function.call) and next(iter(function.signature.parameters), None) == "self"

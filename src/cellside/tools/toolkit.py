@@ -8,9 +8,11 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Self
 
+from ..thread.messages import ToolKind
 from . import changes
 from .changes import Undo
 from .declare import tool as declare
+from .fitting import fit
 from .functions import Function
 from .sources import ToolSource
 from .tool import Tool
@@ -87,12 +89,10 @@ class Toolkit(Mapping[str, Tool]):
         tool, body, key = self[name], Function(function), object()
         if tool.kind in ("provider", "external"):
             raise ValueError(f"{name!r} runs elsewhere, so it has no body to override.")
-        names = tool.parameters.schema.get("properties", ())
         try:
-            body.check_takes(names)
+            _with_body(tool, body)
         except TypeError as error:
-            raise TypeError(f"An override of {name!r} must take ({', '.join(names)}): {error}.") from None
-        _with_body(tool, body)
+            raise TypeError(f"The override of {name!r} doesn't fit: {error}") from None
         self._overrides = {**self._overrides, key: (name, body)}
         changes.announce()
 
@@ -171,7 +171,9 @@ class Toolkit(Mapping[str, Tool]):
 
 
 def _with_body(tool: Tool, body: Function) -> Tool:
-    return replace(tool, function=body, kind="frontend" if tool.executor is None else "backend")
+    body, parameters = fit(body, tool.parameters)
+    kind: ToolKind = "frontend" if tool.executor is None else "backend"
+    return replace(tool, function=body, parameters=parameters, kind=kind)
 
 
 def _clashes(tools: Iterable[Tool]) -> list[str]:
