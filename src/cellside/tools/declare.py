@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict, Unpack, overload
 from ..models import ModelLike, resolve_model
 from ..thread.approval import Approval
 from ..thread.messages import ToolCall, ToolKind
+from .docstrings import split_docstring
 from .fitting import fit
 from .functions import Function, layers_of
 from .parameters import Parameters, SchemaParameters, given_parameters, signature_parameters
@@ -119,13 +120,9 @@ def _decorate(kind: ToolKind, function: Body | None, options: ToolOptions) -> An
     if (given := options.get("parameters")) is None and inner is not None:
         given = inner.parameters
 
-    import docstring_parser
-
-    doc = docstring_parser.parse(body.doc)
-    description, notes = (
-        (doc.description or "").strip(),
-        {p.arg_name: p.description or "" for p in doc.params},
-    )
+    # Given parameters have their own descriptions, so nothing is moved to them.
+    hidden = body.bound | {body.context or ""}
+    description, notes = split_docstring(body.doc, body.parameters if given is None else (), hidden)
     body, parameters = _parameters(name, kind, body, given, notes)
     if inner is not None and body.doc == inner.__doc__:
         description = inner.description

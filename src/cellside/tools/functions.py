@@ -1,8 +1,10 @@
 """What a Python callable takes, and how to call it."""
 
 import copy
+import dataclasses
 import functools
 import inspect
+import re
 import sys
 import types
 import typing
@@ -29,6 +31,19 @@ def layers_of(function: Any) -> list[Any]:
         layers.append(function)
 
 
+def _doc(layers: list[Any]) -> str:
+    """The outermost docstring. A callable object has two: that of its class, and that of `__call__`."""
+    for layer, below in zip(layers, [*layers[1:], None], strict=True):
+        doc = "" if isinstance(layer, functools.partial) else layer.__doc__ or ""
+        if dataclasses.is_dataclass(layer) and re.fullmatch(r"\w+\(.*\)", doc):
+            doc = ""  # Generated, and it spells out every default.
+        is_object = inspect.ismethod(below) and below.__self__ is layer
+        texts = [doc, below.__doc__ or ""] if is_object else [doc]
+        if text := "\n\n".join(map(inspect.cleandoc, texts)).strip():
+            return text
+    return ""
+
+
 def _names(layer: Any) -> set[str]:
     try:
         signature = inspect.signature(layer, follow_wrapped=False)
@@ -47,8 +62,7 @@ class Function:
             (layer.__name__ for layer in layers if getattr(layer, "__name__", "__call__") != "__call__"),
             type(call).__name__,
         )
-        own = (layer for layer in layers if not isinstance(layer, functools.partial))
-        self.doc = next(filter(None, (inspect.cleandoc(layer.__doc__ or "") for layer in own)), "")
+        self.doc = _doc(layers)
         self.is_generator = any(
             inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in layers
         )

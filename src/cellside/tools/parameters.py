@@ -66,8 +66,8 @@ class SignatureParameters(ModelParameters):
         neutral = dict(zip(names, fields.values(), strict=True))
         super().__init__(create_model("Arguments", __config__=ConfigDict(extra="forbid"), **neutral), names)
         for name, spec in self.schema["properties"].items():
-            if descriptions.get(name):
-                spec.setdefault("description", descriptions[name])
+            if said := list(filter(None, [spec.get("description"), descriptions.get(name)])):
+                spec["description"] = "\n".join(dict.fromkeys(said))
 
     def without(self, names: Set[str]) -> Self:
         return type(self)({k: v for k, v in self._fields.items() if k not in names}, self._descriptions)
