@@ -12,6 +12,7 @@ from pydantic_core import to_json
 
 from ..thread.base import JsonObject
 from .functions import Function
+from .schemas import is_secret, is_unencodable, name_enum_values, without_defaults, without_secrets
 from .shapes import Invalid, SchemaCheck, as_json, schema_of
 
 
@@ -32,12 +33,26 @@ class Parameters(Protocol):
         """Raises ValueError, best of all `Invalid`, with a message that helps the model retry."""
 
 
-class ModelParameters:
+class _Offered:
+    """A schema that can go into a request: JSON has no infinity, and a default may be a key."""
+
+    def __init__(self, schema: JsonObject) -> None:
+        encodable = without_defaults(schema, is_unencodable)
+        self.schema: JsonObject = without_defaults(encodable, is_secret)
+        self._has_secrets = self.schema != encodable
+
+    def _shown(self, arguments: JsonObject, raw: JsonObject) -> JsonObject:
+        return without_secrets(arguments, raw) if self._has_secrets else arguments
+
+
+class ModelParameters(_Offered):
     """From a pydantic model. `names` maps its fields to parameters, where the two differ."""
 
     def __init__(self, model: type[BaseModel], names: Mapping[str, str] | None = None) -> None:
         self.model = model
-        self.schema = {"properties": {}, **schema_of(TypeAdapter(model))}
+        adapter = TypeAdapter(model)
+        super().__init__({"properties": {}, **schema_of(adapter)})
+        name_enum_values(self.schema, adapter.core_schema)
         self._names = names or {}
 
     def validate(self, raw: JsonObject) -> Arguments:
@@ -52,7 +67,7 @@ class ModelParameters:
         keys = {name: field.alias or name for name, field in self.model.model_fields.items()}
         return Arguments(
             {self._names.get(name, name): value for name, value in values.items()},
-            {keys.get(name, name): as_json(value) for name, value in values.items()},
+            self._shown({keys.get(name, name): as_json(value) for name, value in values.items()}, raw),
         )
 
 
@@ -80,22 +95,22 @@ def _listed(value: Any) -> Any:
     return {key: _listed(item) for key, item in value.items()} if type(value) is dict else value
 
 
-class SchemaParameters:
+class SchemaParameters(_Offered):
     """From a plain JSON Schema."""
 
     def __init__(self, schema: Mapping[str, Any]) -> None:
         self._checker = SchemaCheck({"type": "object", "properties": {}, **schema})
-        self.schema = self._checker.schema
+        super().__init__(self._checker.schema)
 
     def validate(self, raw: JsonObject) -> Arguments:
         self._checker.check(raw)
         defaults = {
             name: copy.deepcopy(spec["default"])
-            for name, spec in self.schema["properties"].items()
+            for name, spec in self._checker.schema["properties"].items()
             if isinstance(spec, dict) and "default" in spec and name not in raw
         }
-        values = {**raw, **defaults}
-        return Arguments(values, copy.deepcopy(values))
+        shown = {**copy.deepcopy(raw), **as_json(defaults)}
+        return Arguments({**raw, **defaults}, self._shown(shown, raw))
 
     def without(self, names: Set[str]) -> Self:
         schema = dict(self._checker.schema)
