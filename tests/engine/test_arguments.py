@@ -1,7 +1,10 @@
 import asyncio
 import json
+from datetime import date, datetime, time
+from typing import Literal
 
 import pytest
+from pydantic import BaseModel
 
 from cellside import tool, ui
 from cellside.models import ToolCallDelta
@@ -33,6 +36,57 @@ async def test_a_bad_call_never_runs_and_the_model_can_retry(call, advice):
     assert (bad.status, bad.is_error, bad.timing) == ("complete", True, None)
     assert advice in results_sent(chat)[0]
     assert good.result == 7
+
+
+class Stay(BaseModel):
+    nights: list[date]
+
+
+def book(
+    at: datetime | None = None,
+    day: date | Literal["today"] = "today",
+    slot: tuple[int, time] | None = None,
+    stay: Stay | None = None,
+    prices: dict[date, int] | None = None,
+    year: int | date = 2030,
+):
+    return at, year
+
+
+@pytest.mark.parametrize(
+    ("args", "path"),
+    [
+        ({"at": "2024"}, "at"),
+        ({"at": 1.5}, "at"),
+        ({"day": "20240101"}, "day"),
+        ({"slot": [9, 9]}, "slot.1"),
+        ({"stay": {"nights": ["2024-01-01", 0]}}, "stay.nights.1"),
+        ({"stay": '{"nights": [0]}'}, "stay.nights.0"),
+        ({"prices": {"0": 1}}, "prices.0"),
+    ],
+    ids=str,
+)
+async def test_a_number_is_never_read_as_a_unix_time(args, path):
+    assert f"book: {path}: Write this in ISO 8601" in (await run_one(book, **args)).model_content
+
+
+async def test_numbers_beside_dates_pass():
+    call = await run_one(book, at="2024-01-01", slot=[9, "09:00"], prices={"2024-01-01": 5}, year=2024)
+    assert call.result == (datetime(2024, 1, 1), 2024)
+
+
+async def test_null_means_the_default_and_json_text_its_value():
+    def top(columns: list[str], n: int = 5, limit: int | None = 3, note: str = ""):
+        return columns, n, limit, note
+
+    assert (await run_one(top, columns='["a"]', n=None, limit=None, note="[1]")).result == (
+        ["a"],
+        5,
+        None,
+        "[1]",
+    )
+    for columns in None, "[a]":
+        assert "columns: Input should be a valid" in (await run_one(top, columns=columns)).model_content
 
 
 async def test_empty_text_means_no_arguments():

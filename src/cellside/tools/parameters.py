@@ -14,6 +14,7 @@ from ..thread.base import JsonObject
 from .functions import Function
 from .schemas import is_secret, is_unencodable, name_enum_values, without_defaults, without_secrets
 from .shapes import Invalid, SchemaCheck, as_json, schema_of
+from .slips import mended, mentions_times, unix_times
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,11 @@ class ModelParameters(_Offered):
         super().__init__({"properties": {}, **schema_of(adapter)})
         name_enum_values(self.schema, adapter.core_schema)
         self._names = names or {}
+        self._has_times = mentions_times(self.schema)
 
     def validate(self, raw: JsonObject) -> Arguments:
+        if self._has_times and (faults := list(unix_times(raw, [self.schema], self.schema))):
+            raise Invalid(faults)
         try:
             instance = self.model.model_validate_json(to_json(raw))
             values = {
@@ -63,6 +67,8 @@ class ModelParameters(_Offered):
                 for name, value in instance
             }
         except ValidationError as error:
+            if (other := mended(raw, error, self.schema)) != raw:
+                return self.validate(other)
             raise Invalid.of(error) from None
         keys = {name: field.alias or name for name, field in self.model.model_fields.items()}
         return Arguments(
