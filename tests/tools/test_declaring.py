@@ -123,7 +123,7 @@ async def test_odd_parameters_get_a_correct_schema():
     properties = (await spec_sent(f))["function"]["parameters"]["properties"]
     assert {name: spec["type"] for name, spec in properties.items()} == {
         "_x": "integer",
-        "b": "integer",
+        "b": "number",
         "model_config": "string",
     }
     assert (await run_one(f, _x=1)).result == (1, 5, "m")

@@ -12,6 +12,7 @@ from ..thread.messages import ToolCall, ToolKind
 from .docstrings import split_docstring
 from .fitting import fit
 from .functions import Function, layers_of
+from .hints import remedy
 from .parameters import Parameters, SchemaParameters, given_parameters, signature_parameters
 from .shapes import Shape
 from .tool import Caption, Display, Gate, Look, Renderer, SubAgent, Tool
@@ -192,10 +193,12 @@ def _answer(name: str, body: Function) -> Shape:
     annotation = body.signature.return_annotation
     try:
         return Shape(Any if annotation is body.signature.empty else body.resolve(annotation))
-    except Exception:
+    except Exception as error:
+        fix = remedy(error) or (
+            "Use types that JSON can hold, or leave the annotation out and answer from a render function."
+        )
         raise TypeError(
-            f"Human tool {name!r}: no form can be made for the return type {annotation!r}. Use types that "
-            "JSON can hold, or leave the annotation out and answer from a render function."
+            f"Human tool {name!r}: no form can be made for the return type {annotation!r}. {fix}"
         ) from None
 
 

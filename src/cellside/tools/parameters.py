@@ -4,14 +4,14 @@ import copy
 import inspect
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol, Self, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
-from pydantic.fields import FieldInfo
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, create_model
 from pydantic_core import to_json
 
 from ..thread.base import JsonObject
 from .functions import Function
+from .hints import field_of, undescribable
 from .schemas import is_secret, is_unencodable, name_enum_values, without_defaults, without_secrets
 from .shapes import Invalid, SchemaCheck, as_json, schema_of
 from .slips import mended, mentions_times, unix_times
@@ -153,43 +153,12 @@ def signature_parameters(
             try:
                 _from_signature(function, [parameter], descriptions)
             except Exception as error:
-                raise TypeError(_undescribable(parameter, error)) from None
+                raise TypeError(undescribable(parameter, error)) from None
         raise
 
 
 def _from_signature(
     function: Function, parameters: Sequence[inspect.Parameter], descriptions: Mapping[str, str]
 ) -> Parameters:
-    return SignatureParameters({p.name: _field(function, p) for p in parameters}, descriptions)
-
-
-def _field(function: Function, parameter: inspect.Parameter) -> tuple[Any, Any]:
-    default = parameter.default
-    kind: Any
-    if parameter.annotation is not parameter.empty:
-        kind = function.resolve(parameter.annotation)
-    else:
-        kind = type(default) if isinstance(default, bool | int | float | str) else Any
-    if default is None:
-        kind = kind | None
-    if isinstance(default, FieldInfo):
-        kind, default = Annotated[kind, default], parameter.empty
-    if type(default).__hash__ is None:
-        # pydantic would copy it, so a tool that changes its default list or table would change only a copy.
-        shown: Any = {"default": as_json(default)} if isinstance(default, list | dict | BaseModel) else None
-        return kind, Field(alias=parameter.name, default_factory=lambda: default, json_schema_extra=shown)
-    named = Field(alias=parameter.name)
-    return (Annotated[kind, named], ... if default is parameter.empty else default)
-
-
-def _undescribable(parameter: inspect.Parameter, error: Exception) -> str:
-    if isinstance(error, NameError):
-        return (
-            f"the type of parameter {parameter.name!r} can't be found ({error}). Import it at the top level."
-        )
-    return (
-        f"a model can't write parameter {parameter.name!r}, of type "
-        f"{inspect.formatannotation(parameter.annotation)}. Use types that JSON can hold, such as str, int, "
-        "date, Literal, list or a pydantic model, or bind it first: "
-        f"functools.partial(f, {parameter.name}=...)."
-    )
+    fields = {p.name: field for p in parameters if (field := field_of(function, p)) is not None}
+    return SignatureParameters(fields, descriptions)
