@@ -3,7 +3,7 @@ import json
 import math
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cellside import tool
 from tests.support.chats import paused, results_sent, run_one
@@ -45,6 +45,14 @@ async def test_a_secret_default_reaches_the_function_and_nothing_else(parameters
     assert SECRET not in json.dumps([request.tools, request.messages])
     assert SECRET not in (tmp_path / "thread.json").read_text()
     assert request.tools[0]["function"]["parameters"]["properties"]["keyword"]["default"] == "owl"
+
+
+async def test_a_secret_from_a_factory_is_not_shown():
+    def fetch(token: str = Field(default_factory=lambda: SECRET)):
+        return token == SECRET
+
+    call = await run_one(fetch)
+    assert (call.result, call.input) == (True, {})
 
 
 async def test_a_key_that_the_model_wrote_is_still_shown():

@@ -12,7 +12,14 @@ from pydantic_core import to_json
 from ..thread.base import JsonObject
 from .functions import Function
 from .hints import field_of, undescribable
-from .schemas import is_secret, is_unencodable, name_enum_values, without_defaults, without_secrets
+from .schemas import (
+    is_secret,
+    is_unencodable,
+    name_enum_values,
+    names_a_secret,
+    without_defaults,
+    without_secrets,
+)
 from .shapes import Invalid, SchemaCheck, as_json, schema_of
 from .slips import mended, mentions_times, unix_times
 
@@ -40,7 +47,8 @@ class _Offered:
     def __init__(self, schema: JsonObject) -> None:
         encodable = without_defaults(schema, is_unencodable)
         self.schema: JsonObject = without_defaults(encodable, is_secret)
-        self._has_secrets = self.schema != encodable
+        # A default that a factory makes isn't in the schema, so the name alone counts too.
+        self._has_secrets = self.schema != encodable or names_a_secret(encodable)
 
     def _shown(self, arguments: JsonObject, raw: JsonObject) -> JsonObject:
         return without_secrets(arguments, raw) if self._has_secrets else arguments

@@ -19,6 +19,12 @@ def is_secret(name: str, value: Any) -> bool:
     return isinstance(value, str) and bool(value and (_SECRET.search(name) or URL_SECRET.search(value)))
 
 
+def names_a_secret(schema: Any) -> bool:
+    if isinstance(schema, dict):
+        return any(_SECRET.search(str(key)) or names_a_secret(value) for key, value in schema.items())
+    return isinstance(schema, list) and any(map(names_a_secret, schema))
+
+
 def is_unencodable(_name: str, value: Any) -> bool:
     return isinstance(value, float) and not math.isfinite(value)
 
