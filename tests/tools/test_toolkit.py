@@ -67,6 +67,14 @@ def test_an_override_that_does_not_fit_is_refused():
         kit.override("b", lambda: 1)
 
 
+def test_a_tool_that_changes_under_its_override_leaves_the_toolkit_readable():
+    kit = Toolkit(constant("a", 0))
+    kit.override("a", lambda: 1)
+    with pytest.warns(UserWarning, match="'a'"):
+        kit.add(tool(lambda n: n, name="a"))
+    assert list(kit) == ["a"]
+
+
 async def test_a_disabled_tool_is_hidden_and_refused_but_old_calls_draw():
     a = constant("a", 1)
     chat = scripted(use("a"), "Done", use("a"), "Done", "Back", tools=[a])

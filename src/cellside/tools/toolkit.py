@@ -90,7 +90,7 @@ class Toolkit(Mapping[str, Tool]):
         if tool.kind in ("provider", "external"):
             raise ValueError(f"{name!r} runs elsewhere, so it has no body to override.")
         try:
-            _with_body(tool, body)
+            _with_body(tool, body, check=True)
         except TypeError as error:
             raise TypeError(f"The override of {name!r} doesn't fit: {error}") from None
         self._overrides = {**self._overrides, key: (name, body)}
@@ -170,8 +170,9 @@ class Toolkit(Mapping[str, Tool]):
         changes.announce()
 
 
-def _with_body(tool: Tool, body: Function) -> Tool:
-    body, parameters = fit(body, tool.parameters)
+def _with_body(tool: Tool, body: Function, *, check: bool = False) -> Tool:
+    # Checked only once: a tool that changes under its override must not break the whole toolkit.
+    body, parameters = fit(body, tool.parameters, runs=check)
     kind: ToolKind = "frontend" if tool.executor is None else "backend"
     return replace(tool, function=body, parameters=parameters, kind=kind)
 
