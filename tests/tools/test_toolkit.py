@@ -1,3 +1,4 @@
+import functools
 from pathlib import Path
 
 import pandas as pd
@@ -137,6 +138,34 @@ def test_a_plain_object_gives_its_public_methods():
             raise AssertionError("evaluated")
 
     assert list(Toolkit(Notes())) == ["add"]
+
+
+async def test_static_class_and_cached_methods_are_public_methods_too():
+    class Maths:
+        @staticmethod
+        def static(n: int):
+            return n
+
+        @classmethod
+        def of_class(cls, n: int):
+            return n
+
+        @functools.cache  # noqa: B019
+        def cached(self, n: int):
+            return n
+
+        @functools.cached_property
+        def costly(self):
+            raise AssertionError("evaluated")
+
+    class Marked(Maths):
+        static = staticmethod(tool(Maths.static))
+        cached = tool(Maths.cached)
+
+    for instance, names in (Maths(), ["cached", "of_class", "static"]), (Marked(), ["cached", "static"]):
+        chat = scripted(tools=Toolkit(instance))
+        assert list(chat.tools) == names
+        assert {(await chat.call(name, {"n": 2})).result for name in names} == {2}
 
 
 def test_a_source_is_held_until_its_last_chat_closes():

@@ -236,7 +236,14 @@ def _methods(instance: object, unmarked: bool) -> list[Any]:
     public = [
         (name, value) for name, value in inspect.getmembers_static(instance) if not name.startswith("_")
     ]
-    names = [name for name, value in public if isinstance(value, Tool)]
+    names = [name for name, value in public if isinstance(_undecorated(value), Tool)]
     if unmarked and not names:
-        names = [name for name, value in public if inspect.isfunction(value)]
+        names = [name for name, value in public if inspect.isfunction(_undecorated(value))]
     return [getattr(instance, name) for name in names]
+
+
+def _undecorated(member: Any) -> Any:
+    """What is under `staticmethod`, `classmethod`, `cache` and the like, down to a tool or a function."""
+    if not inspect.isroutine(member):
+        return member
+    return inspect.unwrap(member, stop=lambda layer: isinstance(layer, Tool))
