@@ -66,6 +66,7 @@ async def test_a_default_that_json_cannot_hold_is_left_out_but_applied(parameter
 
     declared = tool(clip, parameters=parameters)
     json.dumps(declared.spec(), allow_nan=False)
+    assert "default" not in declared.spec()["function"]["parameters"]["properties"].get("span", {})
     assert (await run_one(declared)).result == math.inf
 
 

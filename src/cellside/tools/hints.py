@@ -40,9 +40,11 @@ def field_of(function: Function, parameter: inspect.Parameter) -> Any:
     kind = Annotated[kind | None if default is None else kind, said, field, Field(alias=parameter.name)]
     if default is parameter.empty or field is parameter.default:
         return kind
-    if type(default).__hash__ is None:
-        # pydantic would copy it, so a tool that changes its default list or table would change only a copy.
-        shown: Any = {"default": as_json(default)} if isinstance(default, list | dict | BaseModel) else None
+    if type(default).__hash__ is None or type(default) is tuple:
+        # pydantic would copy a list or table, so a tool that changes its default would change only a copy.
+        # It would also show an infinity in a tuple as null.
+        is_shown = isinstance(default, list | tuple | dict | BaseModel)
+        shown: Any = {"default": as_json(default)} if is_shown else None
         return kind, Field(default_factory=lambda: default, json_schema_extra=shown)
     return kind, default
 
