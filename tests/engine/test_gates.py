@@ -1,5 +1,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -440,3 +441,12 @@ async def test_numpy_values_from_python_are_values_and_never_their_reprs():
     chat, call = await paused(columns)
     call.add_result(pd.Index(["a"]))
     assert (await settled(chat)).result == ["a"]
+
+
+@pytest.mark.parametrize("bind", [lambda it: partial(it, "prod"), lambda it: partial(it, stage="prod")])
+async def test_binding_an_argument_does_not_hide_it_from_the_policy(bind):
+    @tool(needs_approval=lambda args: args.get("stage") == "prod")
+    def deploy(stage: str, version: int): ...
+
+    _, call = await paused(tool(bind(deploy)), version=2)
+    assert (call.approval.is_open, call.args) == (True, {"version": 2})

@@ -52,7 +52,7 @@ async def test_a_secret_from_a_factory_is_not_shown():
         return token == SECRET
 
     call = await run_one(fetch)
-    assert (call.result, call.input) == (True, {})
+    assert (call.result, call.input) == (True, {"token": "*" * 10})
 
 
 async def test_a_key_that_the_model_wrote_is_still_shown():

@@ -85,12 +85,12 @@ export function Table({ node }: { node: TableNode }) {
   const first = view.page * node.page_size;
   const range = pages > 1 && `Rows ${count(first + 1)}–${count(first + rows.length)} of ${count(node.total)}`;
   return (
-    <div class="cs-ui-table" aria-busy={status.busy}>
+    <div class="cs-ui-table">
       {node.title && <div class="cs-ui-title">{node.title}</div>}
       {/* biome-ignore lint/a11y/useSemanticElements: a fieldset is for controls */}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <div class="cs-ui-scroll" role="group" aria-label={node.title || "Table"} tabIndex={0}>
-        <table aria-label={node.title}>
+        <table aria-label={node.title} aria-busy={status.busy}>
           <thead>
             <tr>
               {node.columns.map(({ name, numeric }, at) => (

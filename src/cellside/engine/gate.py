@@ -130,7 +130,9 @@ class Gate:
 
         async def ask_policy() -> object:
             with execution.handle.canvas.capture(figures=False):
-                verdict = policy(execution.call.args)
+                # A policy that came with a tool must still see what a partial of that tool has bound.
+                bound = execution.tool.function.bound_values() if execution.tool.function else {}
+                verdict = policy(bound | execution.call.args)
                 return await verdict if inspect.isawaitable(verdict) else verdict
 
         return await execution.at_home(ask_policy)

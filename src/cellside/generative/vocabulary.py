@@ -38,7 +38,8 @@ class Component:
         except TypeError as error:
             raise TypeError(f"Component {name!r}: {error}") from None
         required = self.parameters.schema.get("required", ())
-        props = [p.name + "*" * (p.name in required) for p in own] + ["children"] * self.takes_children
+        props = [prop + "*" * (prop in required) for prop in self.parameters.schema["properties"]]
+        props += ["children"] * self.takes_children
         self.description = f"{name}({', '.join(props)}) {' '.join(function.doc.split())}".strip()
 
 

@@ -86,6 +86,15 @@ class Function:
         function.whole = whole
         return function
 
+    def bound_values(self) -> dict[str, Any]:
+        """What partials have bound, by name."""
+        values: dict[str, Any] = {}
+        for layer in reversed(self.layers):
+            if isinstance(layer, functools.partial):
+                values |= dict(zip(inspect.signature(layer.func).parameters, layer.args, strict=False))
+                values |= layer.keywords
+        return values
+
     def resolve(self, annotation: Any) -> Any:
         """An annotation with its strings evaluated. One at a time, so that an unused one can't fail."""
         inner = self.layers[-1]

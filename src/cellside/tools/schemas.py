@@ -8,7 +8,7 @@ from typing import Any
 
 from ..models.secrets import SECRET_NAME, URL_SECRET
 from ..thread.base import JsonObject
-from .shapes import as_json
+from .shapes import MASK, as_json
 
 # As the end of a word, so that `keyword` and `tokenizer` keep their defaults.
 _SECRET = re.compile(rf"({SECRET_NAME.pattern}|passwd|passphrase)s?(?![a-z])", re.IGNORECASE)
@@ -47,7 +47,7 @@ def without_defaults(schema: Any, unwanted: Callable[[str, Any], bool], name: st
 
 
 def without_secrets(shown: Any, sent: Any) -> Any:
-    """Arguments as JSON, without the secrets that defaults put there. They are saved, and may be sent on."""
+    """Arguments as JSON, with the secrets that defaults put there masked: they are saved, and may be sent."""
     if isinstance(shown, list):
         items = dict(enumerate(sent)) if isinstance(sent, list) else {}
         return [without_secrets(item, items.get(index)) for index, item in enumerate(shown)]
@@ -55,9 +55,10 @@ def without_secrets(shown: Any, sent: Any) -> Any:
         return shown
     given = sent if isinstance(sent, dict) else {}
     return {
-        name: without_secrets(value, given.get(name))
+        name: MASK
+        if name not in given and any(is_secret(name, item) for item in _items(value))
+        else without_secrets(value, given.get(name))
         for name, value in shown.items()
-        if name in given or not any(is_secret(name, item) for item in _items(value))
     }
 
 

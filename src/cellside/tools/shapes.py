@@ -11,7 +11,7 @@ from ..thread.base import JsonObject
 
 _MOST_FAULTS = 10
 _LONGEST_FAULT = 300
-_MASK = "*" * 10
+MASK = "*" * 10
 """What pydantic writes for a secret."""
 
 
@@ -51,7 +51,7 @@ class _ForPeople(_Lean):
             # Unticked boxes would pass for an empty list. An id or a time is left to be made afresh.
             made = schema["default_factory"]()
             default = made if isinstance(made, list | set | tuple | dict) else NoDefault
-        return NoDefault if _MASK in str(as_json(default)) else default
+        return NoDefault if MASK in str(as_json(default)) else default
 
     def enum_schema(self, schema: Any) -> JsonObject:
         described = super().enum_schema(schema)
