@@ -450,3 +450,15 @@ async def test_binding_an_argument_does_not_hide_it_from_the_policy(bind):
 
     _, call = await paused(tool(bind(deploy)), version=2)
     assert (call.approval.is_open, call.args) == (True, {"version": 2})
+
+
+async def test_a_gate_shows_a_field_that_its_model_would_not_serialise():
+    class Job(BaseModel):
+        force: bool = Field(False, exclude=True)
+        note: str = Field("private", exclude=True)
+
+    @tool(needs_approval=True)
+    def start(jobs: list[Job]): ...
+
+    _, call = await paused(start, jobs=[{"force": True}])
+    assert call.input == {"jobs": [{"force": True}]}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError, create_model
 from pydantic_core import to_json
 
 from ..thread.base import JsonObject
@@ -79,9 +79,10 @@ class ModelParameters(_Offered):
                 return self.validate(other)
             raise Invalid.of(error) from None
         keys = {name: field.alias or name for name, field in self.model.model_fields.items()}
+        shown = {keys.get(name, name): as_json(_opened(value)) for name, value in values.items()}
         return Arguments(
             {self._names.get(name, name): value for name, value in values.items()},
-            self._shown({keys.get(name, name): as_json(value) for name, value in values.items()}, raw),
+            self._shown(shown, raw),
         )
 
 
@@ -100,6 +101,20 @@ class SignatureParameters(ModelParameters):
 
     def without(self, names: Set[str]) -> Self:
         return type(self)({k: v for k, v in self._fields.items() if k not in names}, self._descriptions)
+
+
+def _opened(value: Any) -> Any:
+    """Models as their fields. Their own serialisers could hide or alter what a gate must show."""
+    if isinstance(value, BaseModel) and not isinstance(value, RootModel):
+        fields = type(value).model_fields
+        return {
+            (name in fields and fields[name].alias) or name: _opened(item)
+            for name, item in value
+            if name in value.model_fields_set or not (name in fields and fields[name].exclude)
+        }
+    if type(value) in (list, tuple):
+        return [_opened(item) for item in value]
+    return {key: _opened(item) for key, item in value.items()} if type(value) is dict else value
 
 
 def _listed(value: Any) -> Any:
