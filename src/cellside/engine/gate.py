@@ -13,6 +13,7 @@ from ..thread.returning import restored
 from ..tools import results
 from ..tools.approvals import asks_the_same, decide, is_lasting, request_for
 from ..tools.parameters import Arguments
+from ..tools.reading import cut, read
 from ..tools.shapes import Invalid, as_input
 
 if TYPE_CHECKING:
@@ -174,9 +175,9 @@ def note_for_model(approval: Approval | None, arguments: object) -> str:
         key: answer.model_dump(exclude_defaults=True) for key, answer in (approval.answers or {}).items()
     }
     notes = [
-        approval.edited and f"The user edited the arguments to: {results.read(arguments).text}",
+        approval.edited and f"The user edited the arguments to: {read(arguments).text}",
         option and approval.display == "select" and f"The user chose: {option.label or option.id}",
         approval.text and f"The user wrote: {approval.text}",
-        answers and f"The user answered: {results.read(answers).text}",
+        answers and f"The user answered: {read(answers).text}",
     ]
-    return results.cut("\n".join(note for note in notes if note))
+    return cut("\n".join(note for note in notes if note))

@@ -13,6 +13,7 @@ from ..thread.base import Timing, Usage, new_id
 from ..thread.messages import Fault, Message, Part, Reason, Step, ToolCall
 from ..thread.parts import DataPart
 from ..tools import results
+from ..tools.reading import cut, read
 from ..tools.tool import Tool
 from ..tools.toolkit import Toolkit
 from .execution import Execution
@@ -190,10 +191,8 @@ class Run:
     @staticmethod
     def data_part(name: str, data: Any) -> DataPart:
         """From any thread."""
-        reading = results.read(data)
-        return DataPart(
-            id=new_id(), name=name, value=data, stored=reading.stored, preview=results.cut(reading.text)
-        )
+        reading = read(data)
+        return DataPart(id=new_id(), name=name, value=data, stored=reading.stored, preview=cut(reading.text))
 
     def add_data(self, part: DataPart) -> None:
         self.session.drawables[part.id] = drawable = Drawable(self.session, self.add_part(part))

@@ -15,7 +15,8 @@ from .. import ui
 from ..notebook.kernel import current_shell
 from ..thread.messages import ToolCall
 from ..tools.declare import tool
-from ..tools.results import ToolResult, cut
+from ..tools.reading import cut
+from ..tools.results import ToolResult
 from ..tools.tool import Gate
 from ..tools.toolkit import Toolkit
 from ..tools.visuals import is_instance, is_visual

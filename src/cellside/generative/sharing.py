@@ -11,7 +11,7 @@ from traitlets import HasTraits, TraitError
 from ..thread.base import JsonObject
 from ..tools.declare import tool
 from ..tools.parameters import Arguments
-from ..tools.results import cut
+from ..tools.reading import cut
 from ..tools.tool import Tool
 from ..tools.visuals import is_instance
 from . import traits as json_traits

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..engine.handle import CallHandle
 from ..thread.messages import Message, walk
-from ..tools.results import cut
+from ..tools.reading import cut
 
 NAME = "mcp_apps"
 _LONGEST = 8_000

@@ -8,7 +8,7 @@ from ..engine.handle import CallHandle
 from ..engine.loop import engine
 from ..thread.base import JsonObject, Record, encodable
 from ..thread.messages import ToolCall
-from ..tools.results import cut
+from ..tools.reading import cut
 from ..tools.shapes import as_json
 from ..ui.node import Local, Node, Pen, Wire
 from .app_calls import AppCall

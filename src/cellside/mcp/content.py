@@ -6,7 +6,8 @@ from typing import Any
 from .. import ui
 from ..thread.base import JsonObject
 from ..thread.history import image_piece, text_piece
-from ..tools.results import ToolResult, TracedResult, cut
+from ..tools.reading import cut
+from ..tools.results import ToolResult, TracedResult
 from ..ui.node import Local
 
 LOG = "cellside/stderr"

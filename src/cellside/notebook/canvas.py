@@ -9,7 +9,8 @@ from ..thread.base import JsonObject
 from ..thread.messages import ToolCall
 from ..thread.parts import Card, DataPart
 from ..tools import visuals
-from ..tools.results import cut, format_traceback, read
+from ..tools.reading import cut, read
+from ..tools.results import format_traceback
 from ..tools.tool import Look, Renderer
 from .capture import Capture
 from .displays import bundle_of, widget_node

@@ -1,0 +1,105 @@
+"""A value as the model reads it."""
+
+import contextlib
+import reprlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import from_json, to_json
+
+from ..thread.base import encodable
+from . import visuals
+
+RESULT_LIMIT = 32_000
+"""Characters of a result that the model reads."""
+_LONGEST_DETAIL = 2_000
+_LARGEST_ARRAY = 10_000
+_SCALARS = frozenset([str, int, float, bool, type(None)])
+
+
+def cut(text: str, limit: int = RESULT_LIMIT) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}\n[Cut: these are the first {limit:,} of {len(text):,} characters.]"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A value as the model reads it, and as a file can hold it."""
+
+    text: str
+    images: Sequence[visuals.Image] = ()
+    stored: Any = None
+
+
+def read(value: Any) -> Reading:
+    if isinstance(value, str):
+        return Reading(text := encodable(value), stored=text)
+    # The tool has done its work by now, so a value that is hard to read must not turn into an error.
+    with contextlib.suppress(Exception):
+        is_visual = visuals.is_visual(value)
+        if is_visual and type(value) is not dict:
+            return _read_visual(value)
+        if not isinstance(value, Iterator):
+            data = to_json(_unharmed(value), inf_nan_mode="strings", fallback=_plain)
+            images = [*filter(None, map(visuals.image_of, visuals.members(value)))] if is_visual else []
+            return Reading(data.decode(), images, from_json(data))
+    return Reading(_bounded_repr(value))
+
+
+def _read_visual(value: Any) -> Reading:
+    from ..ui.frames import as_frame
+    from ..ui.summaries import summarize
+
+    if image := visuals.image_of(value):
+        return Reading("An image is now shown to the user.", [image])
+    if isinstance(value, list | tuple):
+        items = [read(item) for item in visuals.members(value)]
+        return Reading("\n\n".join(item.text for item in items), [i for item in items for i in item.images])
+    if visuals.is_widget(value):
+        return Reading(visuals.describe_widget(value))
+    if visuals.is_instance(value, "pandas.io.formats.style", "Styler"):
+        # Through its own writer, which leaves out what it hides.
+        return Reading(f"A table is now shown to the user:\n{value.to_string(delimiter=' | ', max_rows=60)}")
+    if (frame := as_frame(value)) is not None:
+        return Reading(summarize(frame))
+    source = value.data if visuals.is_instance(value, "IPython.display", "TextDisplayObject") else None
+    detail = source if isinstance(source, str) else _bounded_repr(value)
+    return Reading(f"A {type(value).__name__} is now shown to the user: {cut(detail, _LONGEST_DETAIL)}")
+
+
+def _unharmed(value: Any) -> Any:
+    """Ready for `to_json`, which would use up an iterator and write a pydantic model's NaN as null."""
+    if isinstance(value, dict):
+        return {key: item if type(item) in _SCALARS else _unharmed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [item if type(item) in _SCALARS else _unharmed(item) for item in value]
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True, fallback=_plain)
+    if type(value).__name__ in ("NaTType", "NAType"):  # pandas' gaps. The first would pass for a date.
+        return None
+    return _bounded_repr(value) if isinstance(value, Iterator) else value
+
+
+def _plain(value: Any) -> Any:
+    """Something that JSON can hold, for a value inside a result."""
+    if type(value).__module__ == "numpy" and hasattr(value, "tolist") and value.size <= _LARGEST_ARRAY:
+        return str(value) if value.dtype.kind in "mM" else value.tolist()
+    if visuals.is_visual(value):
+        return _read_visual(value).text
+    is_listable = type(value).__module__.partition(".")[0] == "pandas" and hasattr(value, "tolist")
+    if is_listable and len(value) <= _LARGEST_ARRAY:
+        return _unharmed(value.tolist())  # An index, or what `unique()` gives.
+    return _bounded_repr(value)
+
+
+def _bounded_repr(value: object) -> str:
+    bounded = reprlib.Repr()
+    bounded.maxother = bounded.maxstring = RESULT_LIMIT // 8
+    bounded.maxlist = bounded.maxtuple = bounded.maxdict = bounded.maxset = 100
+    try:
+        return encodable(bounded.repr(value))
+    except Exception:
+        return f"<{type(value).__name__} that can't be written out>"
