@@ -32,6 +32,7 @@ async def test_a_widget_tree_keeps_its_figures_outputs_and_values(path):
         widgets.Checkbox(True, description="log"),
         widgets.Password("hunter2", description="key"),
         widgets.Text("unseen", layout={"display": "none"}),
+        widgets.Text("unseen", layout={"visibility": "hidden"}),
     ]
     chat = await shown(path, widgets.Tab([widgets.HBox(controls), output], titles=["In", "Out"]))
     for name in ("a.html", "a.md"):

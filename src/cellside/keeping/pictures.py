@@ -14,7 +14,7 @@ from ..notebook.ownership import find_widget
 from ..thread.base import JsonObject
 from ..thread.file_reading import LIVE_NODES
 from ..thread.messages import Message, Part
-from ..tools.visuals import is_instance, is_secret
+from ..tools.widgets import is_a, is_hidden, shown_children, shown_value, shows_value
 
 _MAX_DEPTH = 30
 _LONGEST_VALUE = 10_000
@@ -75,7 +75,7 @@ def _placeholder(text: str) -> JsonObject:
 
 def _picture(widget: Any, depth: int) -> list[JsonObject]:
     try:
-        if widget is None or getattr(getattr(widget, "layout", None), "display", None) == "none":
+        if widget is None or is_hidden(widget):
             return []
         if depth < _MAX_DEPTH and (nodes := _known(widget, depth + 1)) is not None:
             return nodes
@@ -85,50 +85,41 @@ def _picture(widget: Any, depth: int) -> list[JsonObject]:
 
 
 def _known(widget: Any, depth: int) -> list[JsonObject] | None:
-    def is_a(*names: str) -> bool:
-        return any(is_instance(widget, "ipywidgets", name) for name in names)
-
     label = str(getattr(widget, "description", ""))
-    if is_secret(widget):
+    if is_a(widget, "Password"):
         return [{"$type": "Input", "label": label or "Password", "placeholder": "Not saved"}]
-    if is_a("Output"):
+    if is_a(widget, "Output"):
         return [node for output in widget.outputs for node in _output(output, depth)]
-    if is_a("Stack"):
-        shown = widget.selected_index
-        return [] if shown is None else _picture(widget.children[shown], depth)
-    if is_a("Tab", "Accordion"):
+    if is_a(widget, "Stack"):
+        return [node for child in shown_children(widget) for node in _picture(child, depth)]
+    if is_a(widget, "Tab", "Accordion"):
         labels = [widget.get_title(at) or str(at + 1) for at in range(len(widget.children))]
         pages = [_one(_picture(child, depth)) for child in widget.children]
         return [{"$type": "Tabs", "labels": labels, "children": pages}] if pages else []
-    if is_a("Box"):
+    if is_a(widget, "Box"):
         children = [node for child in widget.children for node in _picture(child, depth)]
-        return [{"$type": "Row" if is_a("HBox") else "Col", "children": children}]
-    if is_a("HTML", "HTMLMath"):
+        return [{"$type": "Row" if is_a(widget, "HBox") else "Col", "children": children}]
+    if is_a(widget, "HTML", "HTMLMath"):
         return [picture_node({"data": {"text/html": widget.value}})] if widget.value else []
-    if is_a("Label"):
+    if is_a(widget, "Label"):
         return [{"$type": "Text", "text": widget.value}]
-    if is_a("Image") and widget.format in ("png", "jpeg", "jpg", "gif", "webp", "svg+xml"):
+    if is_a(widget, "Image") and widget.format in ("png", "jpeg", "jpg", "gif", "webp", "svg+xml"):
         kind = "jpeg" if widget.format == "jpg" else widget.format
         return [
             {"$type": "Image", "src": f"data:image/{kind};base64,{base64.b64encode(widget.value).decode()}"}
         ]
-    if is_a("Button"):
+    if is_a(widget, "Button"):
         return [{"$type": "Button", "label": label or "Button"}]
-    if is_a("Checkbox", "ToggleButton", "Valid"):
+    if is_a(widget, "Checkbox", "ToggleButton", "Valid"):
         return [{"$type": "Checkbox", "label": label, "value": bool(widget.value)}]
-    if is_a("IntProgress", "FloatProgress"):
+    if is_a(widget, "IntProgress", "FloatProgress"):
         done, total = widget.value - widget.min, widget.max - widget.min
         return [{"$type": "Progress", "label": label, "value": done, "max": total or 1}]
-    if is_a("IntSlider", "FloatSlider") and widget.min < widget.max:
+    if is_a(widget, "IntSlider", "FloatSlider") and widget.min < widget.max:
         bounds = {name: getattr(widget, name) for name in ("value", "min", "max")}
         return [{"$type": "Slider", "label": label, **bounds, "step": widget.step or 1}]
-    if is_a("FileUpload"):
-        return [_field(label, [file["name"] for file in widget.value])]
-    if is_a("Image", "Audio", "Video"):
-        return None
-    if is_a("ValueWidget") and type(widget)._model_module.default_value == "@jupyter-widgets/controls":
-        # A selection's label is what the person saw. Its value can be any object.
-        return [_field(label, widget.label if widget.has_trait("label") else widget.value)]
+    if shows_value(widget):
+        return [_field(label, shown_value(widget))]
     if isinstance(url := getattr(widget, "_data_url", None), str):  # An ipympl figure.
         return [{"$type": "Image", "src": url, "alt": "Figure"}]
     return None

@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 
 from ..thread.base import encodable
 from . import visuals
+from .widgets import describe_controls
 
 RESULT_LIMIT = 32_000
 """Characters of a result that the model reads."""
@@ -59,7 +60,8 @@ def _read_visual(value: Any) -> Reading:
         items = [read(item) for item in visuals.members(value)]
         return Reading("\n\n".join(item.text for item in items), [i for item in items for i in item.images])
     if visuals.is_widget(value):
-        return Reading(visuals.describe_widget(value))
+        controls = describe_controls(value)
+        return Reading(f"An interactive widget is now shown to the user{controls and f', with {controls}'}.")
     if visuals.is_instance(value, "pandas.io.formats.style", "Styler"):
         # Through its own writer, which leaves out what it hides.
         return Reading(f"A table is now shown to the user:\n{value.to_string(delimiter=' | ', max_rows=60)}")
@@ -95,8 +97,20 @@ def _plain(value: Any) -> Any:
     return _bounded_repr(value)
 
 
+class _Repr(reprlib.Repr):
+    """A widget's own repr has what it hides, and a `ui` node's has that of the widgets in it."""
+
+    def repr1(self, x: Any, level: int) -> str:
+        if visuals.is_widget(x):
+            return f"<{describe_controls(x) or type(x).__name__}>"
+        if visuals.is_node(x):
+            props = (f"{name}={self.repr1(prop, level)}" for name, prop in x.__repr_args__())
+            return f"{type(x).__name__}({', '.join(props)})"
+        return super().repr1(x, level)
+
+
 def _bounded_repr(value: object) -> str:
-    bounded = reprlib.Repr()
+    bounded = _Repr()
     bounded.maxother = bounded.maxstring = RESULT_LIMIT // 8
     bounded.maxlist = bounded.maxtuple = bounded.maxdict = bounded.maxset = 100
     try:

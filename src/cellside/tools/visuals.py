@@ -3,7 +3,6 @@
 import base64
 import io
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 Image = tuple[str, str]
@@ -21,7 +20,6 @@ _RICH_METHODS = (
 )
 _PLAIN = (str, bytes, int, float, dict, type(None))
 _MOST_ITEMS = 50
-_MOST_WIDGETS_DESCRIBED = 20
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -99,24 +97,3 @@ def image_of(value: Any) -> Image | None:
             data = data[0] if isinstance(data, tuple) else data
             return media_type, data if isinstance(data, str) else base64.b64encode(data).decode()
     return None
-
-
-def describe_widget(widget: Any) -> str:
-    controls = [
-        f"{type(child).__name__} {child.description!r} = {child.value!r:.80}"
-        for child, _ in zip(_descendants(widget), range(_MOST_WIDGETS_DESCRIBED), strict=False)
-        if getattr(child, "description", "") and hasattr(child, "value") and not is_secret(child)
-    ]
-    return "An interactive widget is now shown to the user" + (
-        f", with {'; '.join(controls)}." if controls else "."
-    )
-
-
-def is_secret(widget: object) -> bool:
-    return is_instance(widget, "ipywidgets", "Password")
-
-
-def _descendants(widget: Any) -> Iterator[Any]:
-    yield widget
-    for child in getattr(widget, "children", ()):
-        yield from _descendants(child)
