@@ -1,10 +1,18 @@
 """What the model reads of a value: no more than the person sees, and with its meaning."""
 
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
 import ipywidgets as widgets
+import numpy as np
+import pydantic
 import pytest
+from pydantic import BaseModel, Field, RootModel, SecretStr, computed_field, field_serializer
 
 from cellside import tool, ui
-from tests.support.chats import run_one
+from tests.support.chats import opened, run_one, strict_json
 
 
 async def sent(value):
@@ -37,3 +45,93 @@ async def test_the_model_reads_only_what_a_widget_shows(pack):
     text = await sent(pack(widgets.VBox(controls)))
     assert "'DB' = 'prod'" in text and "'Zones' = ('eu',)" in text and "'Page' = 3" in text
     assert "hunter2" not in text
+
+
+@dataclass(frozen=True)
+class Login:
+    user: Any = "ada"
+    key: str = field(default="hunter2", repr=False)
+
+
+class Account(BaseModel, frozen=True):
+    user: str = "ada"
+    key: str = Field("hunter2", repr=False, serialization_alias="apiKey")
+
+    @computed_field(repr=False)
+    def header(self) -> str:
+        return f"Bearer {self.key}"
+
+
+@pydantic.dataclasses.dataclass(frozen=True)
+class Checked:
+    user: str = "ada"
+    key: str = field(default="hunter2", repr=False)
+    pin: str = Field("hunter2", repr=False)
+
+
+class Holder(BaseModel):
+    held: Any = Field(serialization_alias="Held")
+
+
+class Rows(BaseModel):
+    rows: Iterable[int]
+
+
+PACKINGS = {
+    "alone": lambda value: value,
+    "deque": lambda value: deque([value]),
+    "dataclass": lambda value: Login([value]),
+    "model": lambda value: Holder(held=value),
+    "deep in a model": lambda value: Holder(held={1: [0, Holder(held=(value,))]}),
+    "set in a model": lambda value: Holder(held={value}),
+    "root model": lambda value: RootModel[list[Any]]([value]),
+}
+packed = pytest.mark.parametrize("pack", PACKINGS.values(), ids=PACKINGS)
+
+
+@packed
+@pytest.mark.parametrize("kind", [Login, Account, Checked])
+async def test_a_field_that_is_kept_out_of_the_repr_is_neither_sent_nor_saved(kind, pack, tmp_path):
+    chat = opened(tools=[tool(lambda: pack(kind()), name="get")])
+    assert '{"user":"ada"}' in (await chat.call("get")).model_content
+    chat.save(path := tmp_path / "thread.json")
+    assert "ada" in path.read_text() and "hunter2" not in path.read_text()
+
+
+async def test_a_model_is_still_written_by_its_own_rules():
+    class Public(BaseModel):
+        name: str
+
+    class Private(Public):
+        password: str
+
+    class Session(BaseModel):
+        owner: Public
+        token: str
+        secret: SecretStr
+        note: str = Field(exclude=True)
+
+        @field_serializer("token", when_used="json")
+        def mask(self, token):
+            return "masked"
+
+    session = Session(owner=Private(name="ada", password="p"), token="t", secret="s", note="n")
+    assert strict_json(await sent(session)) == session.model_dump(mode="json")
+
+
+@packed
+async def test_an_iterator_is_not_used_up_wherever_it_is(pack):
+    rows = iter([1, 2])
+    assert "list_iterator" in await sent(pack(rows))
+    assert list(rows) == [1, 2]
+
+
+async def test_an_iterable_field_is_not_used_up():
+    assert "rows" in strict_json(await sent(model := Rows(rows=[1, 2])))
+    assert list(model.rows) == [1, 2]
+
+
+@packed
+@pytest.mark.parametrize("nan", [float("nan"), np.float32("nan")])
+async def test_nan_stays_visible_wherever_it_is(nan, pack):
+    assert '"NaN"' in await sent(pack(nan))

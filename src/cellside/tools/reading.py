@@ -2,22 +2,20 @@
 
 import contextlib
 import reprlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from ..thread.base import encodable
 from . import visuals
+from .plain import LAZY, Writer
 from .widgets import describe_controls
 
 RESULT_LIMIT = 32_000
 """Characters of a result that the model reads."""
 _LONGEST_DETAIL = 2_000
-_LARGEST_ARRAY = 10_000
-_SCALARS = frozenset([str, int, float, bool, type(None)])
 
 
 def cut(text: str, limit: int = RESULT_LIMIT) -> str:
@@ -43,8 +41,8 @@ def read(value: Any) -> Reading:
         is_visual = visuals.is_visual(value)
         if is_visual and type(value) is not dict:
             return _read_visual(value)
-        if not isinstance(value, Iterator):
-            data = to_json(_unharmed(value), inf_nan_mode="strings", fallback=_plain)
+        if not isinstance(value, LAZY):
+            data = Writer(_describe).json(value)
             images = [*filter(None, map(visuals.image_of, visuals.members(value)))] if is_visual else []
             return Reading(data.decode(), images, from_json(data))
     return Reading(_bounded_repr(value))
@@ -72,29 +70,9 @@ def _read_visual(value: Any) -> Reading:
     return Reading(f"A {type(value).__name__} is now shown to the user: {cut(detail, _LONGEST_DETAIL)}")
 
 
-def _unharmed(value: Any) -> Any:
-    """Ready for `to_json`, which would use up an iterator and write a pydantic model's NaN as null."""
-    if isinstance(value, dict):
-        return {key: item if type(item) in _SCALARS else _unharmed(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [item if type(item) in _SCALARS else _unharmed(item) for item in value]
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json", by_alias=True, fallback=_plain)
-    if type(value).__name__ in ("NaTType", "NAType"):  # pandas' gaps. The first would pass for a date.
-        return None
-    return _bounded_repr(value) if isinstance(value, Iterator) else value
-
-
-def _plain(value: Any) -> Any:
-    """Something that JSON can hold, for a value inside a result."""
-    if type(value).__module__ == "numpy" and hasattr(value, "tolist") and value.size <= _LARGEST_ARRAY:
-        return str(value) if value.dtype.kind in "mM" else value.tolist()
-    if visuals.is_visual(value):
-        return _read_visual(value).text
-    is_listable = type(value).__module__.partition(".")[0] == "pandas" and hasattr(value, "tolist")
-    if is_listable and len(value) <= _LARGEST_ARRAY:
-        return _unharmed(value.tolist())  # An index, or what `unique()` gives.
-    return _bounded_repr(value)
+def _describe(value: Any) -> str:
+    """For a value inside a result that JSON can't hold."""
+    return _read_visual(value).text if visuals.is_visual(value) else _bounded_repr(value)
 
 
 class _Repr(reprlib.Repr):
