@@ -77,6 +77,15 @@ class Rows(BaseModel):
     rows: Iterable[int]
 
 
+def computing(value):
+    class Computing(BaseModel):
+        @computed_field
+        def held(self) -> Any:
+            return value
+
+    return Computing()
+
+
 PACKINGS = {
     "alone": lambda value: value,
     "deque": lambda value: deque([value]),
@@ -84,6 +93,7 @@ PACKINGS = {
     "model": lambda value: Holder(held=value),
     "deep in a model": lambda value: Holder(held={1: [0, Holder(held=(value,))]}),
     "set in a model": lambda value: Holder(held={value}),
+    "computed": computing,
     "root model": lambda value: RootModel[list[Any]]([value]),
 }
 packed = pytest.mark.parametrize("pack", PACKINGS.values(), ids=PACKINGS)

@@ -96,8 +96,9 @@ def _keys(record: Any) -> dict[str, str | None]:
     keys: dict[str, str | None] = {name: name for name in getattr(record, "model_extra", None) or ()}
     for name, field in kind.__pydantic_fields__.items():
         keys[name] = field.serialization_alias or name if field.repr and not field.exclude else None
-    computed = kind.__pydantic_decorators__.computed_fields
-    return keys | {name: None for name, field in computed.items() if not field.info.repr}
+    for name, computed in kind.__pydantic_decorators__.computed_fields.items():
+        keys[name] = computed.info.alias or name if computed.info.repr else None
+    return keys
 
 
 def _items(value: Any) -> list[tuple[Any, Any]]:
