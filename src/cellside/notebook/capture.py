@@ -2,13 +2,13 @@
 
 import contextlib
 import weakref
-from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..engine.loop import Throttle, engine
 from ..thread.base import JsonObject, encodable
 from ..tools import visuals
+from ..tools.gallery import MOST_IMAGES, Drawn
 from ..tools.results import Captured, format_traceback
 from .displays import WIDGET_VIEW, as_output, bundle_of, display_node, image_in
 from .figures import OwnFigures
@@ -18,7 +18,6 @@ from .redirect import Sink
 
 T = TypeVar("T")
 
-_MOST_IMAGES = 4
 _to_clear: weakref.WeakSet[Any] = weakref.WeakSet()
 """Outputs that were cleared with `wait=True`. What replaces their content may come in a later block."""
 
@@ -37,7 +36,7 @@ class _Sink:
         output = as_output(data, metadata)
         self.log.show(self._item(output), display_id, update)
         if image := image_in(output):
-            self.capture.images.append(image)
+            self.capture.drew(image)
         elif (
             not update
             and WIDGET_VIEW not in data
@@ -70,12 +69,18 @@ class Capture(_Sink):
         super().__init__(log, self)
         self.on_widget = on_widget
         self.heard = OutputLog(text_item=lambda name, text: text)
-        self.images: deque[visuals.Image] = deque(maxlen=_MOST_IMAGES)
+        self.images: list[Drawn] = []
         self.error: BaseException | None = None
         self._figures = OwnFigures() if figures else None
 
     def step(self, function: Callable[[], T]) -> T:
         return self._figures.step(function) if self._figures else function()
+
+    def drew(self, image: visuals.Image) -> None:
+        self.images.append(Drawn(hash(image), image))
+        if len(self.images) > MOST_IMAGES:  # It is still counted, so that the model can be told.
+            old = self.images[-MOST_IMAGES - 1]
+            old.image = None
 
     def finish(self, *results: object) -> Captured:
         if self._figures and (self._figures.any_open or self.images):
@@ -92,13 +97,16 @@ class Capture(_Sink):
             output = as_output(*bundle_of(figure))
             if image := image_in(output):
                 self.log.withdraw(output["data"][image[0]])
-                self.images.remove(image)
+                self.images = [each for each in self.images if each.fingerprint != hash(image)]
 
     def show_figures(self, but: list[Any]) -> None:
         for figure in self._figures.take() if self._figures else ():
             if figure.axes and not any(figure is other for other in but):
                 try:
+                    before = len(self.images)
                     self.display(*bundle_of(figure), None, False)
+                    for drawn in self.images[before:]:  # It may also be deep inside the result.
+                        drawn.figure = figure
                 except Exception as error:
                     self.write("stderr", format_traceback(error))
 

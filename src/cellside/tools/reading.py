@@ -2,14 +2,14 @@
 
 import contextlib
 import reprlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic_core import from_json
 
 from ..thread.base import encodable
 from . import visuals
+from .gallery import Gallery
 from .plain import LAZY, Writer
 from .widgets import describe_controls
 
@@ -29,8 +29,8 @@ class Reading:
     """A value as the model reads it, and as a file can hold it."""
 
     text: str
-    images: Sequence[visuals.Image] = ()
     stored: Any = None
+    gallery: Gallery = field(default_factory=Gallery)
 
 
 def read(value: Any) -> Reading:
@@ -38,41 +38,55 @@ def read(value: Any) -> Reading:
         return Reading(text := encodable(value), stored=text)
     # The tool has done its work by now, so a value that is hard to read must not turn into an error.
     with contextlib.suppress(Exception):
-        is_visual = visuals.is_visual(value)
-        if is_visual and type(value) is not dict:
-            return _read_visual(value)
-        if not isinstance(value, LAZY):
-            data = Writer(_describe).json(value)
-            images = [*filter(None, map(visuals.image_of, visuals.members(value)))] if is_visual else []
-            return Reading(data.decode(), images, from_json(data))
+        return _Reader(value).read()
     return Reading(_bounded_repr(value))
 
 
-def _read_visual(value: Any) -> Reading:
-    from ..ui.frames import as_frame
-    from ..ui.summaries import summarize
+class _Reader:
+    def __init__(self, value: Any) -> None:
+        self._value, self._gallery = value, Gallery()
+        self._is_visual = visuals.is_visual(value)
+        self._shown = visuals.members(value) if self._is_visual else []
 
-    if image := visuals.image_of(value):
-        return Reading("An image is now shown to the user.", [image])
-    if isinstance(value, list | tuple):
-        items = [read(item) for item in visuals.members(value)]
-        return Reading("\n\n".join(item.text for item in items), [i for item in items for i in item.images])
-    if visuals.is_widget(value):
-        controls = describe_controls(value)
-        return Reading(f"An interactive widget is now shown to the user{controls and f', with {controls}'}.")
-    if visuals.is_instance(value, "pandas.io.formats.style", "Styler"):
-        # Through its own writer, which leaves out what it hides.
-        return Reading(f"A table is now shown to the user:\n{value.to_string(delimiter=' | ', max_rows=60)}")
-    if (frame := as_frame(value)) is not None:
-        return Reading(summarize(frame))
-    source = value.data if visuals.is_instance(value, "IPython.display", "TextDisplayObject") else None
-    detail = source if isinstance(source, str) else _bounded_repr(value)
-    return Reading(f"A {type(value).__name__} is now shown to the user: {cut(detail, _LONGEST_DETAIL)}")
+    def read(self) -> Reading:
+        value, gallery = self._value, self._gallery
+        if isinstance(value, LAZY) or (self._is_visual and type(value) is not dict):
+            return Reading("\n\n".join(map(self._text, self._shown or [value])), gallery=gallery)
+        data = Writer(self._describe).json(value)
+        return Reading(data.decode(), from_json(data), gallery)
 
+    def _text(self, item: Any) -> str:
+        if isinstance(item, str):
+            return encodable(item)
+        if isinstance(item, LAZY) or (type(item) is not dict and visuals.is_visual(item)):
+            return self._describe(item)
+        try:
+            return Writer(self._describe).json(item).decode()
+        except Exception:  # The items beside it can still be read.
+            return _bounded_repr(item)
 
-def _describe(value: Any) -> str:
-    """For a value inside a result that JSON can't hold."""
-    return _read_visual(value).text if visuals.is_visual(value) else _bounded_repr(value)
+    def _describe(self, value: Any) -> str:
+        """The words for a value that JSON can't hold."""
+        if not visuals.is_visual(value):
+            return _bounded_repr(value)
+        from ..ui.frames import as_frame
+        from ..ui.summaries import summarize
+
+        # One that lies deeper, as in a dataclass, is read but not drawn.
+        shown = " is now shown to the user" if any(value is item for item in self._shown) else ""
+        if fate := self._gallery.add(value):
+            return f"An image{shown} ({fate})."
+        if visuals.is_widget(value):
+            controls = describe_controls(value)
+            return f"An interactive widget{shown}{controls and f', with {controls}'}."
+        if visuals.is_instance(value, "pandas.io.formats.style", "Styler"):
+            # Through its own writer, which leaves out what it hides.
+            return f"A table{shown}:\n{value.to_string(delimiter=' | ', max_rows=60)}"
+        if (frame := as_frame(value)) is not None:
+            return summarize(frame)
+        source = value.data if visuals.is_instance(value, "IPython.display", "TextDisplayObject") else None
+        detail = source if isinstance(source, str) else _bounded_repr(value)
+        return f"A {type(value).__name__}{shown}: {cut(detail, _LONGEST_DETAIL)}"
 
 
 class _Repr(reprlib.Repr):

@@ -12,10 +12,10 @@ from ..thread.base import JsonObject, encodable
 from ..thread.history import image_piece, joined, text_piece
 from ..thread.messages import ModelContent, ToolCall
 from . import visuals
+from .gallery import Drawn, Gallery
 from .reading import RESULT_LIMIT, cut, read
 
 _LEAST_OUTPUT = 2_000
-_MOST_IMAGES = 4
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
@@ -45,7 +45,7 @@ class Captured:
     """What a tool printed and drew."""
 
     text: str = ""
-    images: Sequence[visuals.Image] = ()
+    images: Sequence[Drawn] = ()
     error: BaseException | None = None
     """An exception that an Output widget swallowed."""
 
@@ -96,7 +96,7 @@ def success(
     text = f"Error: {reading.text}" if result.is_error else reading.text
     if result.value is None and chosen is None and (captured.text or captured.images):
         text = ""
-    return {**fields, "model_content": _content(text, reading.images, captured)}
+    return {**fields, "model_content": _content(text, reading.gallery, captured)}
 
 
 def failure(error: BaseException, captured: Captured = NOTHING_CAPTURED) -> JsonObject:
@@ -112,7 +112,9 @@ def refusal(cause: str, captured: Captured = NOTHING_CAPTURED) -> JsonObject:
     """The fields of a call that ends in an error of our own wording."""
     text = cut(encodable(cause))
     result = ToolResult(text, is_error=True)
-    return _fields(result, preview=text, stored=text, model_content=_content(f"Error: {text}", (), captured))
+    return _fields(
+        result, preview=text, stored=text, model_content=_content(f"Error: {text}", Gallery(), captured)
+    )
 
 
 def with_note(content: ModelContent, note: str) -> ModelContent:
@@ -138,7 +140,7 @@ def _fields(result: ToolResult, **more: Any) -> JsonObject:
     }
 
 
-def _content(text: str, images: Sequence[visuals.Image], captured: Captured) -> ModelContent:
+def _content(text: str, gallery: Gallery, captured: Captured) -> ModelContent:
     if output := captured.text.rstrip():
         room = max(_LEAST_OUTPUT, RESULT_LIMIT - len(text))
         text = cut(text, RESULT_LIMIT - min(room, len(output)))
@@ -146,10 +148,11 @@ def _content(text: str, images: Sequence[visuals.Image], captured: Captured) -> 
         text = f"{text}\n\n{heading}\n{output[-room:]}".lstrip("\n")
     else:
         text = cut(text)
-    shown = [*images, *captured.images][-_MOST_IMAGES:]
-    if shown and not text:
+    if note := gallery.add_drawn(captured.images):
+        text = f"{text}\n\n{note}".lstrip("\n")
+    if gallery.images and not text:
         text = "A figure is now shown to the user."
-    return joined([text_piece(text), *(image_piece(*image) for image in shown)])
+    return joined([text_piece(text), *(image_piece(*image) for image in gallery.images)])
 
 
 def _is_content(value: object) -> bool:
