@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .shrinking import TOO_LARGE, fitted
 from .visuals import Image, figure_of, image_of
 
 MOST_IMAGES = 4
@@ -45,12 +46,14 @@ class Gallery:
         kept = kept[max(0, len(kept) + len(self.images) - MOST_IMAGES) :]
         skipped = len(drawn) - len(kept)
         fates = [self._attach(image) for image in kept]
-        if not (drawn and (skipped or self._seen)):
+        if not drawn or (self.images == kept and not skipped and not self._seen):
             return ""
         notes = [f"Images drawn while the tool ran: {len(drawn):,}."]
         notes += [f"Not attached, as {_LIMIT}: the first {skipped:,}."] * bool(skipped)
         return " ".join(notes + [f"Drawing {at:,} is {fate}." for at, fate in enumerate(fates, skipped + 1)])
 
     def _attach(self, image: Image) -> str:
-        self.images.append(image)
-        return f"attached as image {len(self.images)}"
+        if (fit := fitted(image)) is None:
+            return f"not attached: {TOO_LARGE}"
+        self.images.append(fit[0])
+        return f"attached as image {len(self.images)}{fit[1]}"

@@ -14,6 +14,7 @@ from ..thread.messages import ModelContent, ToolCall
 from . import visuals
 from .gallery import Drawn, Gallery
 from .reading import RESULT_LIMIT, cut, read
+from .shrinking import TOO_LARGE, fitted
 
 _LEAST_OUTPUT = 2_000
 _PACKAGE = str(Path(__file__).parent.parent)
@@ -168,4 +169,18 @@ def _is_content(value: object) -> bool:
 
 def _cut_pieces(pieces: list[JsonObject]) -> ModelContent:
     text = cut("\n\n".join(str(piece["text"]) for piece in pieces if piece["type"] == "text"))
-    return joined([text_piece(text)] * bool(text) + [copy.deepcopy(p) for p in pieces if p["type"] != "text"])
+    others = [fit for piece in pieces if piece["type"] != "text" for fit in _fitted(copy.deepcopy(piece))]
+    return joined([text_piece(text)] * bool(text) + others)
+
+
+def _fitted(piece: JsonObject) -> list[JsonObject]:
+    """An image part within the providers' limits, after a note if that changed it."""
+    holder = piece["image_url"] if isinstance(piece["image_url"], dict) else {"url": piece["image_url"]}
+    head, is_inline, data = str(holder.get("url")).partition(";base64,")
+    if not (is_inline and head.startswith("data:")):
+        return [piece]
+    if (fit := fitted((head.removeprefix("data:"), data))) is None:
+        return [text_piece(f"An image is not attached: {TOO_LARGE}.")]
+    image, change = fit
+    piece["image_url"] = holder | image_piece(*image)["image_url"]
+    return [text_piece(f"An image follows{change}.")] * bool(change) + [piece]
