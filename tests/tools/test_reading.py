@@ -1,12 +1,18 @@
 """What the model reads of a value: no more than the person sees, and with its meaning."""
 
-from collections import deque
+import enum
+import sqlite3
+from collections import deque, namedtuple
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import timedelta
+from types import MappingProxyType
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
+import pandas as pd
 import pydantic
 import pytest
 from pydantic import BaseModel, Field, RootModel, SecretStr, computed_field, field_serializer
@@ -145,3 +151,62 @@ async def test_an_iterable_field_is_not_used_up():
 @pytest.mark.parametrize("nan", [float("nan"), np.float32("nan")])
 async def test_nan_stays_visible_wherever_it_is(nan, pack):
     assert '"NaN"' in await sent(pack(nan))
+
+
+Fit = namedtuple("Fit", "slope error")
+Colour = enum.Enum("Colour", "RED GREEN")
+Unit = enum.Enum("Unit", {"METRE": "m"})
+
+
+@pytest.mark.parametrize("pack", [lambda value: {"Held": value}, lambda value: Holder(held=value)])
+@pytest.mark.parametrize(
+    ("value", "read"),
+    [
+        (Fit(2.1, 0.03), {"slope": 2.1, "error": 0.03}),
+        ([*pd.DataFrame({"a": ["x"]}).itertuples()], [{"Index": 0, "a": "x"}]),
+        ([Colour.RED, Unit.METRE], ["RED (1)", "m"]),
+        (dict.fromkeys(range(3000)).keys(), [*range(3000)]),
+        ({"a": 1}.items(), [["a", 1]]),
+        (MappingProxyType({Colour.GREEN: 1}), {"GREEN (2)": 1}),
+        ([timedelta(days=400), timedelta(hours=-1)], ["400 days, 0:00:00", "-1:00:00"]),
+        (np.float32(0.1), 0.1),
+        (np.array([[0.1, 0.2]], "f4"), [[0.1, 0.2]]),
+        (np.array(["2020-01-31", "NaT"], "M8[D]"), ["2020-01-31", "NaT"]),
+        (np.timedelta64(90, "m"), "1:30:00"),
+    ],
+)
+async def test_common_values_keep_their_meaning(value, read, pack):
+    assert strict_json(await sent(pack(value))) == {"Held": read}
+
+
+async def test_a_models_own_form_for_a_duration_stands():
+    class Lap(BaseModel):
+        took: timedelta
+
+        @field_serializer("took")
+        def seconds(self, took):
+            return took.total_seconds()
+
+    assert await sent(Lap(took=timedelta(minutes=1))) == '{"took":60.0}'
+
+
+async def test_a_named_tuple_that_holds_a_table_keeps_its_names():
+    read = strict_json(await sent(Fit(pd.DataFrame({"name": ["Ada"]}), 3)))
+    assert "Ada" in read["slope"] and read["error"] == 3
+
+
+@pytest.mark.parametrize(
+    ("query", "read"), [("select 1 a, 2 b", {"a": 1, "b": 2}), ("select 1 a, 2 a", [["a", 1], ["a", 2]])]
+)
+async def test_database_rows_are_read_by_name_and_a_cursor_is_left_alone(query, read):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.row_factory = sqlite3.Row
+        cursor = db.execute(query)
+        assert "Cursor: not read" in await sent(cursor)
+        assert strict_json(await sent(cursor.fetchall())) == [read]
+
+
+@pytest.mark.parametrize("rows", [(n for n in [1]), map(int, "1"), zip([1], strict=True)])
+async def test_the_model_is_told_why_it_has_no_items(rows):
+    assert "should return a list" in await sent(rows)
+    assert len([*rows]) == 1

@@ -3,12 +3,14 @@
 import dataclasses
 import math
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator
-from datetime import date, datetime
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from datetime import date, datetime, timedelta
+from enum import Enum
+from types import MappingProxyType
 from typing import Any
 
 from pydantic import BaseModel, RootModel
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json, to_json, to_jsonable_python
 
 from .visuals import is_instance
 
@@ -16,8 +18,11 @@ LAZY = (Iterator, AsyncIterator)
 """Reading one would leave the user an empty result, or never end."""
 _LARGEST_ARRAY = 10_000
 _SCALARS = frozenset([str, int, float, bool, type(None), date, datetime])
+_MAPPINGS = (dict, MappingProxyType)
 _SEQUENCES = (list, tuple, deque)
-_SETS = (set, frozenset)
+_SETS = (set, frozenset, type({}.keys()), type({}.values()), type({}.items()))
+_CODED = (Enum, timedelta)
+"""JSON's usual forms for them, such as 1 and "P1Y35D", say too little."""
 
 
 class Writer:
@@ -31,8 +36,16 @@ class Writer:
 
     def _data(self, value: Any) -> Any:
         """In place of what `to_json` would use up, give away or write badly."""
-        if isinstance(value, dict):
-            return {key: item if type(item) in _SCALARS else self._data(item) for key, item in value.items()}
+        if isinstance(value, _MAPPINGS):
+            return {
+                key if type(key) is str else _spelled(key): item
+                if type(item) in _SCALARS
+                else self._data(item)
+                for key, item in value.items()
+            }
+        if names := names_of(value):
+            pairs = [*zip(names, value, strict=True)]
+            return self._data(dict(pairs) if len(set(names)) == len(names) else pairs)  # As after a join.
         if isinstance(value, _SEQUENCES + _SETS):
             return [item if type(item) in _SCALARS else self._data(item) for item in value]
         if hasattr(type(value), "__pydantic_serializer__"):
@@ -41,12 +54,12 @@ class Writer:
             return self._data({name: getattr(value, name) for name, key in _keys(value).items() if key})
         if type(value).__name__ in ("NaTType", "NAType"):  # pandas' gaps. The first would pass for a date.
             return None
-        return self._describe(value) if isinstance(value, LAZY) else value
+        return self._describe(value) if isinstance(value, LAZY) else _spelled(value)
 
     def _other(self, value: Any) -> Any:
         """For what `to_json` doesn't know."""
         if type(value).__module__ == "numpy" and hasattr(value, "tolist") and value.size <= _LARGEST_ARRAY:
-            return str(value) if value.dtype.kind in "mM" else self._data(value.tolist())
+            return self._data(_from_numpy(value.__array__()))
         if _is_listable(value) and len(value) <= _LARGEST_ARRAY:
             return self._data(value.tolist())
         return self._describe(value)
@@ -66,7 +79,8 @@ class Writer:
         if isinstance(value, RootModel):
             return self._mended(value.root, written)
         if isinstance(written, list) and isinstance(value, _SEQUENCES + _SETS) and len(value) == len(written):
-            return [*map(self._mended, value, written)]
+            items = [*map(self._mended, value, written)]
+            return dict(zip(names, items, strict=True)) if (names := names_of(value)) else items
         if isinstance(written, dict):
             for key, item in _items(value):
                 if key in written:
@@ -75,7 +89,35 @@ class Writer:
                     written[key] = self._data(item)
         elif written is None and isinstance(value, float) and not math.isfinite(value):
             return value
+        elif isinstance(value, _CODED) and written == to_jsonable_python(value, fallback=repr):
+            return self._data(value)
         return written
+
+
+def names_of(row: Any) -> Sequence[str]:
+    """The names of a named tuple's items, or of a database row's columns."""
+    if isinstance(row, tuple) or is_instance(row, "sqlalchemy", "Row"):
+        return getattr(row, "_fields", ())
+    return row.keys() if is_instance(row, "sqlite3", "Row") else ()
+
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, timedelta):
+        return f"-{-value}" if value.days < 0 else str(value)
+    if isinstance(value, Enum) and value.name and not isinstance(value.value, str):
+        return f"{value.name} ({value.value})"  # With the value, which is what a tool would take back.
+    return value
+
+
+def _from_numpy(array: Any) -> Any:
+    if array.dtype.kind not in "mM" and array.dtype != "float32":
+        return array.tolist()
+    if array.ndim:
+        return [_from_numpy(row.__array__()) for row in array]
+    from ..ui.values import plain
+
+    # As text, a time keeps its own precision.
+    return str(array) if array.dtype.kind == "M" else plain([array[()]])[0]
 
 
 def _is_listable(value: object) -> bool:

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from ..thread.base import encodable
 from . import visuals
 from .gallery import Gallery
-from .plain import LAZY, Writer
+from .plain import LAZY, Writer, names_of
 from .widgets import describe_controls
 
 RESULT_LIMIT = 32_000
@@ -50,7 +50,8 @@ class _Reader:
 
     def read(self) -> Reading:
         value, gallery = self._value, self._gallery
-        if isinstance(value, LAZY) or (self._is_visual and type(value) is not dict):
+        is_keyed = type(value) is dict or names_of(value)
+        if isinstance(value, LAZY) or (self._is_visual and not is_keyed):
             return Reading("\n\n".join(map(self._text, self._shown or [value])), gallery=gallery)
         data = Writer(self._describe).json(value)
         return Reading(data.decode(), from_json(data), gallery)
@@ -58,15 +59,20 @@ class _Reader:
     def _text(self, item: Any) -> str:
         if isinstance(item, str):
             return encodable(item)
-        if isinstance(item, LAZY) or (type(item) is not dict and visuals.is_visual(item)):
-            return self._describe(item)
         try:
+            if isinstance(item, LAZY) or (type(item) is not dict and visuals.is_visual(item)):
+                return self._describe(item)
             return Writer(self._describe).json(item).decode()
         except Exception:  # The items beside it can still be read.
             return _bounded_repr(item)
 
     def _describe(self, value: Any) -> str:
         """The words for a value that JSON can't hold."""
+        if isinstance(value, LAZY):
+            return (
+                f"<{type(value).__name__}: not read, since that would use it up. "
+                "To give its items, the tool should return a list.>"
+            )
         if not visuals.is_visual(value):
             return _bounded_repr(value)
         from ..ui.frames import as_frame
