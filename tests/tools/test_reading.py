@@ -13,6 +13,7 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 import pandas as pd
+import plotly.express as px
 import pydantic
 import pytest
 from pydantic import BaseModel, Field, RootModel, SecretStr, computed_field, field_serializer
@@ -210,3 +211,10 @@ async def test_database_rows_are_read_by_name_and_a_cursor_is_left_alone(query, 
 async def test_the_model_is_told_why_it_has_no_items(rows):
     assert "should return a list" in await sent(rows)
     assert len([*rows]) == 1
+
+
+async def test_a_plotly_figure_is_read_as_its_titles_and_points():
+    text = await sent(px.bar(pd.DataFrame({"g": ["a", "b"], "v": [10.5, 20]}), x="g", y="v", title="Sales"))
+    assert "Title: Sales" in text and 'bar\n  x: ["a","b"]\n  y: [10.5,20.0]' in text
+    text = await sent(px.line(y=np.arange(100_000)))
+    assert "y (first 60 of 100,000): [0,1," in text and len(text) < 1_000

@@ -11,11 +11,12 @@ from ..thread.base import encodable
 from . import visuals
 from .gallery import Gallery
 from .plain import LAZY, Writer, names_of
+from .plotly_figures import outline
 from .widgets import describe_controls
 
 RESULT_LIMIT = 32_000
 """Characters of a result that the model reads."""
-_LONGEST_DETAIL = 2_000
+_LONGEST_DETAIL, _LONGEST_OUTLINE = 2_000, 8_000
 
 
 def cut(text: str, limit: int = RESULT_LIMIT) -> str:
@@ -82,6 +83,8 @@ class _Reader:
         shown = " is now shown to the user" if any(value is item for item in self._shown) else ""
         if fate := self._gallery.add(value):
             return f"An image{shown} ({fate})."
+        if visuals.is_instance(value, "plotly.basedatatypes", "BaseFigure"):
+            return f"A plotly figure{shown}.\n{cut(outline(value, self._text), _LONGEST_OUTLINE)}"
         if visuals.is_widget(value):
             controls = describe_controls(value)
             return f"An interactive widget{shown}{controls and f', with {controls}'}."
