@@ -218,3 +218,9 @@ async def test_a_plotly_figure_is_read_as_its_titles_and_points():
     assert "Title: Sales" in text and 'bar\n  x: ["a","b"]\n  y: [10.5,20.0]' in text
     text = await sent(px.line(y=np.arange(100_000)))
     assert "y (first 60 of 100,000): [0,1," in text and len(text) < 1_000
+
+
+async def test_long_cells_get_the_room_that_a_table_has_left():
+    assert "x" * 500 in await sent(pd.DataFrame({"text": ["x" * 500]}))
+    text = await sent(pd.DataFrame({"text": ["x" * 5000] * 10, "n": range(10)}))
+    assert text.count("x" * 700 + "… (5,000 characters)") == 10 and len(text) < 8_200

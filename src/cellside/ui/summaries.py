@@ -1,5 +1,6 @@
 """A DataFrame as a model reads it."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +10,7 @@ from cellside.ui.values import values_of
 
 _SUMMARY_COLUMNS = 60
 _SUMMARY_CHARACTERS = 8000
+_WIDTHS = range(80, _SUMMARY_CHARACTERS, 40)
 _SHORT_TABLE, _LEADING_ROWS = 60, 10
 
 
@@ -41,11 +43,9 @@ def summarize(frame: Any, rows: int | None = None) -> str:
     if rows is None:
         rows = height if height <= _SHORT_TABLE else _LEADING_ROWS
     names, head = table.columns[:_SUMMARY_COLUMNS], table.head(rows)
-    columns = [format_column(values_of(head[name]), width=80, exact=True) for name in names]
     lines: list[str] = []
     room = _SUMMARY_CHARACTERS
-    for row in zip(*columns, strict=True):
-        line = _line(row)
+    for line in _widest([values_of(head[name]) for name in names]):
         room -= len(line)
         if room < 0 and lines:
             break
@@ -54,6 +54,22 @@ def summarize(frame: Any, rows: int | None = None) -> str:
         return heading
     which = "Rows" if len(lines) == height else f"First {len(lines)} rows"
     return "\n".join([heading, f"{which}:", _line(name[:80] for name in names), *lines])
+
+
+def _widest(columns: list[list[Any]]) -> list[str]:
+    """The rows, with long cells given whatever room the rest leave."""
+
+    def lines(width: int) -> list[str]:
+        cells = [format_column(column, width=width, exact=True) for column in columns]
+        return [*map(_line, zip(*cells, strict=True))]
+
+    def size(width: int) -> int:
+        return sum(map(len, lines(width)))
+
+    narrow = lines(_WIDTHS[0])
+    if not any("…" in line for line in narrow):
+        return narrow
+    return lines(_WIDTHS[bisect(_WIDTHS, _SUMMARY_CHARACTERS, lo=1, key=size) - 1])
 
 
 def _line(cells: Iterable[str | None]) -> str:
