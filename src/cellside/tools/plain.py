@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from enum import Enum
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 from pydantic_core import from_json, to_json, to_jsonable_python
 
 from .visuals import is_instance
@@ -20,7 +21,7 @@ _LARGEST_ARRAY = 10_000
 _SCALARS = frozenset([str, int, float, bool, type(None), date, datetime])
 _MAPPINGS = (dict, MappingProxyType)
 _SEQUENCES = (list, tuple, deque)
-_SETS = (set, frozenset, type({}.keys()), type({}.values()), type({}.items()))
+_SETS: tuple[type[Any], ...] = (set, frozenset, type({}.keys()), type({}.values()), type({}.items()))
 _CODED = (Enum, timedelta)
 """JSON's usual forms for them, such as 1 and "P1Y35D", say too little."""
 
@@ -68,7 +69,7 @@ class Writer:
         """Through pydantic, since a model's own serializers may be what keeps a secret out."""
         if (withheld := _withheld(model)) is True:
             return self._data(model.root)
-        options = {"mode": "json", "by_alias": True, "exclude": withheld or None}
+        options: dict[str, Any] = {"mode": "json", "by_alias": True, "exclude": withheld or None}
         options["fallback"] = lambda value: from_json(self.json(value))
         if isinstance(model, BaseModel):
             return self._mended(model, model.model_dump(**options))
@@ -76,7 +77,11 @@ class Writer:
 
     def _mended(self, value: Any, written: Any) -> Any:
         """What pydantic wrote for a value, with what it lost put back."""
-        if isinstance(value, RootModel):
+        if written is None and isinstance(value, float) and not math.isfinite(value):
+            return value
+        if type(value) in _SCALARS:
+            return written
+        if _is_root(value):
             return self._mended(value.root, written)
         if isinstance(written, list) and isinstance(value, _SEQUENCES + _SETS) and len(value) == len(written):
             items = [*map(self._mended, value, written)]
@@ -87,8 +92,6 @@ class Writer:
                     written[key] = self._mended(item, written[key])
                 elif _withheld(item) is True:
                     written[key] = self._data(item)
-        elif written is None and isinstance(value, float) and not math.isfinite(value):
-            return value
         elif isinstance(value, _CODED) and written == to_jsonable_python(value, fallback=repr):
             return self._data(value)
         return written
@@ -130,12 +133,23 @@ def _is_record(value: object) -> bool:
     return isinstance(value, BaseModel) or dataclasses.is_dataclass(type(value))
 
 
+def _is_root(value: object) -> bool:
+    """Importing RootModel would load pydantic's schema builder with this package."""
+    return isinstance(value, BaseModel) and value.__pydantic_root_model__
+
+
 def _keys(record: Any) -> dict[str, str | None]:
     """The key under which each field is written. None for one that its class keeps out of sight."""
-    kind = type(record)
+    kind: type = type(record)
+    extra = record.model_extra if isinstance(record, BaseModel) else None
+    return {name: name for name in extra} | _declared(kind) if extra else _declared(kind)
+
+
+@lru_cache
+def _declared(kind: Any) -> dict[str, str | None]:
     if not hasattr(kind, "__pydantic_fields__"):
-        return {field.name: field.name if field.repr else None for field in dataclasses.fields(record)}
-    keys: dict[str, str | None] = {name: name for name in getattr(record, "model_extra", None) or ()}
+        return {field.name: field.name if field.repr else None for field in dataclasses.fields(kind)}
+    keys: dict[str, str | None] = {}
     for name, field in kind.__pydantic_fields__.items():
         keys[name] = field.serialization_alias or name if field.repr and not field.exclude else None
     for name, computed in kind.__pydantic_decorators__.computed_fields.items():
@@ -156,7 +170,7 @@ def _withheld(value: Any) -> Any:
     """What pydantic must not write, as its `exclude=`: hidden fields and iterators. True means all of it."""
     if type(value) in _SCALARS:
         return None
-    if isinstance(value, RootModel):
+    if _is_root(value):
         return _withheld(value.root)
     if isinstance(value, dict):
         return {key: inner for key, item in value.items() if (inner := _withheld(item))}

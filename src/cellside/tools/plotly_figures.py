@@ -17,8 +17,8 @@ def outline(figure: Any, write: Callable[[Any], str]) -> str:
     for trace in traces[:_MOST_TRACES]:
         lines.append(f"{trace.type} {trace.name or ''}".rstrip())
         for name in _SERIES:
-            points = trace[name] if name in trace else None  # noqa: SIM401  A trace has no `get`.
-            if isinstance(points, tuple) or getattr(points, "ndim", 0):
+            points: Any = trace[name] if name in trace else None  # noqa: SIM401  A trace has no `get`.
+            if isinstance(points, tuple) or hasattr(points, "shape"):
                 part = f" (first {_MOST_POINTS} of {len(points):,})" if len(points) > _MOST_POINTS else ""
                 lines.append(f"  {name}{part}: {write(points[:_MOST_POINTS])}")
     return "\n".join(lines)

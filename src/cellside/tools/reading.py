@@ -11,7 +11,6 @@ from ..thread.base import encodable
 from . import visuals
 from .gallery import Gallery
 from .plain import LAZY, Writer, names_of
-from .plotly_figures import outline
 from .widgets import describe_controls
 
 RESULT_LIMIT = 32_000
@@ -78,6 +77,7 @@ class _Reader:
             return _bounded_repr(value)
         from ..ui.frames import as_frame
         from ..ui.summaries import summarize
+        from .plotly_figures import outline
 
         # One that lies deeper, as in a dataclass, is read but not drawn.
         shown = " is now shown to the user" if any(value is item for item in self._shown) else ""
