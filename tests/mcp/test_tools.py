@@ -5,6 +5,7 @@ import json
 import pytest
 
 from cellside import Approval, ModelError, Toolkit, agent_tool, mcp_server, ui
+from cellside.mcp.content import tool_result
 from cellside.models import ScriptedModel
 from tests.mcp.launch import EVERYTHING, TOOLBOX, free_port, listening
 from tests.support.chats import offered, results_sent, scripted, settled, shown, until, use
@@ -60,6 +61,13 @@ async def test_ten_megabytes_are_cut_for_the_model_and_kept_for_python(toolbox):
     assert results_sent(chat)[0].endswith("[Cut: these are the first 32,000 of 10,000,000 characters.]")
     assert len(json.dumps(chat.widget.describe())) < 100_000
     assert (await chat.ask("And now?")).text == "Still here"
+
+
+@pytest.mark.parametrize("count", [4, 5])
+def test_the_model_is_told_of_images_that_it_lacks(count):
+    result = tool_result({"content": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}] * count})
+    text, *images = result.model_content
+    assert (len(images), "first 4 of 5" in text["text"]) == (4, count == 5)
 
 
 async def test_images_are_drawn_in_order_and_given_to_the_model(everything):

@@ -6,6 +6,7 @@ from typing import Any
 from .. import ui
 from ..thread.base import JsonObject
 from ..thread.history import image_piece, text_piece
+from ..tools.gallery import MOST_IMAGES
 from ..tools.reading import cut
 from ..tools.results import ToolResult, TracedResult
 from ..ui.node import Local
@@ -13,7 +14,6 @@ from ..ui.node import Local
 LOG = "cellside/stderr"
 """Our key in an error result, for what the server logged meanwhile. It is for the person alone."""
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_MOST_IMAGES_READ = 4
 
 
 class Content(ui.Col):
@@ -38,7 +38,9 @@ def tool_result(raw: JsonObject, *, keep_raw: bool = False) -> ToolResult:
     for_model: Any = text or "The tool gave no output."
     if images:
         words = ("Error: " if is_error else "") + (text or "An image is now shown to the user.")
-        for_model = [text_piece(words), *(image_piece(*image) for image in images[:_MOST_IMAGES_READ])]
+        if len(images) > MOST_IMAGES:
+            words = f"[Only the first {MOST_IMAGES} of {len(images):,} images are attached.]\n{words}"
+        for_model = [text_piece(words), *(image_piece(*image) for image in images[:MOST_IMAGES])]
     artifact = Content(*map(_draw, blocks or [text]), raw=raw) if images or keep_raw else None
     traceback = f"{cut(text)}\n\nThe server logged:\n{log}" if log else None
     return TracedResult(value, traceback, artifact=artifact, model_content=for_model, is_error=is_error)
