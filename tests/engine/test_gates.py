@@ -462,3 +462,36 @@ async def test_a_gate_shows_a_field_that_its_model_would_not_serialise():
 
     _, call = await paused(start, jobs=[{"force": True}])
     assert call.input == {"jobs": [{"force": True}]}
+
+
+async def test_a_policy_written_for_a_partial_never_sees_what_it_has_bound():
+    seen = []
+    post = partial(lambda text, api_key: None, api_key="hunter2")
+    await paused(tool(post, name="post", needs_approval=lambda args: not seen.append(args)), text="Hi")
+    assert seen == [{"text": "Hi"}]
+
+
+async def test_a_form_that_comes_back_unchanged_runs_the_default_that_was_shown():
+    numbers = iter(range(99))
+
+    @tool(needs_approval=True)
+    def file(note: str, number: int = Field(default_factory=lambda: next(numbers))):
+        return number
+
+    chat, call = await paused(file, note="a")
+    call.actions.respond(call, whole=True, approved=True, args={"note": "a"})
+    done = await settled(chat)
+    assert (done.result, done.approval.edited) == (call.input["number"], False)
+
+
+async def test_none_from_a_person_does_not_mean_the_default():
+    pay, paid = payment(True)
+    _, call = await paused(pay, amount=5)
+    with pytest.raises(ApprovalError, match="amount: This can't be none"):
+        call.respond_to_approval(True, args={"amount": None})
+    assert paid == []
+
+
+def test_an_option_that_only_starts_like_a_refusal_needs_no_kind():
+    options = Approval(display="select", options=["Overwrite", "Skip duplicates"]).options
+    assert [option.kind for option in options] == ["allow-once"] * 2

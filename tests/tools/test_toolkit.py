@@ -140,7 +140,7 @@ def test_a_plain_object_gives_its_public_methods():
     assert list(Toolkit(Notes())) == ["add"]
 
 
-async def test_static_class_and_cached_methods_are_public_methods_too():
+async def test_static_and_cached_methods_are_offered_but_constructors_are_not():
     class Maths:
         @staticmethod
         def static(n: int):
@@ -162,7 +162,7 @@ async def test_static_class_and_cached_methods_are_public_methods_too():
         static = staticmethod(tool(Maths.static))
         cached = tool(Maths.cached)
 
-    for instance, names in (Maths(), ["cached", "of_class", "static"]), (Marked(), ["cached", "static"]):
+    for instance, names in (Maths(), ["cached", "static"]), (Marked(), ["cached", "static"]):
         chat = scripted(tools=Toolkit(instance))
         assert list(chat.tools) == names
         assert {(await chat.call(name, {"n": 2})).result for name in names} == {2}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from dateutil.tz import tzoffset
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,7 +43,7 @@ def kept(column, op, value, make=None):
         (pd.period_range("2023-12", periods=3, freq="M"), ">=", "2024-01-01", [1, 2]),
         (pd.period_range("2023-12", periods=3, freq="M"), "==", pd.Period("2024", "Y"), [1, 2]),
         (pd.period_range("2024Q1", periods=3, freq="Q-MAR"), "==", "2024Q2", [1]),
-        (pd.date_range("2024-01-31", periods=2, tz="dateutil/Europe/Paris"), "<=", "2024-01", [0]),
+        (pd.date_range("2024-01-31", periods=2, tz=tzoffset(None, 3600)), "<=", "2024-01", [0]),
         (["2023-12", "2024-01"], ">=", "2024-01-01", [1]),
         (pd.period_range("2024-01", periods=6, freq="M"), "==", "2024-Q1", [0, 1, 2]),
         (pd.period_range("2024", periods=3, freq="Y-MAR"), "==", "2025", [1]),

@@ -7,25 +7,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..thread.approval import ALLOWING_KINDS, Approval, ApprovalError, Option
-from ..thread.base import JsonObject, new_id
-from ..thread.returning import restored
+from ..thread.approval import ALLOWING_KINDS, Approval, Option
+from ..thread.base import new_id
 from ..tools import results
 from ..tools.approvals import asks_the_same, decide, is_lasting, request_for
-from ..tools.parameters import Arguments
 from ..tools.reading import cut, read
-from ..tools.shapes import Invalid, as_input
+from ..tools.tool import Tool
+from .edits import apply_edit
 
 if TYPE_CHECKING:
     from .execution import Execution
 
 _EXPIRED = "Nobody answered the request for approval in time, so the tool did not run. This is not a denial."
-
-
-class EditRefused(ApprovalError):
-    def __init__(self, cause: Exception) -> None:
-        super().__init__(f"The edited arguments are not valid: {cause}")
-        self.fields = getattr(cause, "fields", {})
 
 
 @dataclass(frozen=True)
@@ -91,37 +84,18 @@ class Gate:
                 return
 
     def respond(self, *, args: Mapping[str, Any] | None = None, whole: bool = False, **response: Any) -> None:
-        """`args` holds the arguments to change or, with `whole`, all of them as a view returns them."""
         execution = self._execution
         assert execution.call.approval is not None
         outcome = decide(execution.call.approval, edited=args is not None, **response)
         if args is not None and outcome.approved:
-            raw, arguments = self._edited(args, whole)
-            shown = execution.call.input or {}
-            # The arguments as written are compared too, since what is shown masks secrets.
-            if arguments.json != shown or shown | raw != shown | execution.raw_args:
-                execution.take(raw, arguments)
+            parameters, shown = execution.tool.parameters, execution.call.input or {}
+            if changed := apply_edit(parameters, execution.raw_args, shown, args, whole):
+                execution.take(*changed)
                 outcome, self._unchecked_edit = outcome.but(edited=True), True
         option = outcome.option(outcome.option_id)
         if option and is_lasting(option) and ALLOWING_KINDS[option.kind] == outcome.approved:
             execution.session.remember(execution.tool.look, Remembered(execution.tool.name, option))
         self._close(outcome)
-
-    def _edited(self, args: Mapping[str, Any], whole: bool) -> tuple[JsonObject, Arguments]:
-        execution = self._execution
-        if not isinstance(args, Mapping):
-            raise ApprovalError(f"args= takes a dict of arguments, not {args!r:.80}.")
-        before, parameters = execution.raw_args, execution.tool.parameters
-        try:
-            raw = restored(dict(args), before) if whole else before | as_input(args)
-            # A model that ignores unknown keys would run the original arguments, as approved.
-            known = parameters.schema.get("properties")
-            if known and not parameters.schema.get("additionalProperties"):
-                for name in raw.keys() - before.keys() - known.keys():
-                    raise Invalid([([name], f"There is no such argument. There are: {', '.join(known)}")])
-            return raw, parameters.validate(raw)
-        except Exception as error:
-            raise EditRefused(error) from None
 
     async def _verdict(self) -> object:
         execution = self._execution
@@ -131,9 +105,7 @@ class Gate:
 
         async def ask_policy() -> object:
             with execution.handle.canvas.capture(figures=False):
-                # A policy that came with a tool must still see what a partial of that tool has bound.
-                bound = execution.tool.function.bound_values() if execution.tool.function else {}
-                verdict = policy(bound | execution.call.args)
+                verdict = policy(_bound_for_policy(execution.tool) | execution.call.args)
                 return await verdict if inspect.isawaitable(verdict) else verdict
 
         return await execution.at_home(ask_policy)
@@ -159,6 +131,16 @@ class Gate:
             who = "A policy" if outcome.is_automatic and not outcome.option_id else "The user"
             denial = f"{who} denied this call, so the tool did not run."
             self._execution.settle(results.refusal(f"{denial} Reason: {cause}" if cause else denial))
+
+
+def _bound_for_policy(tool: Tool) -> dict[str, Any]:
+    """A policy that was written for a tool must still get the arguments that a partial of it has bound."""
+    if tool.function is None:
+        return {}
+    inner = (it for it in tool.function.layers if isinstance(it, Tool))
+    owners = [it for it in inner if it.needs_approval is tool.needs_approval]
+    expected = {name for owner in owners for name in owner.parameters.schema.get("properties", ())}
+    return {name: value for name, value in tool.function.bound_values().items() if name in expected}
 
 
 def _covers(memory: Remembered, request: Approval) -> bool:

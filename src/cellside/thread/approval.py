@@ -10,7 +10,7 @@ from .base import JsonObject, Record
 
 ALLOWING_KINDS = {"allow-once": True, "allow-always": True, "reject-once": False, "reject-always": False}
 _REFUSAL = re.compile(
-    r"(no|not|never|don.?t|do not|deny|reject|decline|cancel|abort|stop|skip)\b", re.IGNORECASE
+    r"(don.?t|do not|never|not now|no thanks)\b|no,|(no|deny|reject|decline|cancel|abort|stop|skip)\W*$", re.I
 )
 
 

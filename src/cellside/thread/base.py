@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Iterator
 from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -86,6 +87,18 @@ def unshared(value: Any) -> Any:
     if type(value) is dict:
         return {key: unshared(item) for key, item in value.items()}
     return [unshared(item) for item in value] if type(value) is list else value
+
+
+def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each scalar in some JSON, with the nearest name above it."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, str(key))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from leaves(item, name)
+    else:
+        yield name, value
 
 
 def new_id() -> str:

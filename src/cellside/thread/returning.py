@@ -1,9 +1,8 @@
 """Values that come back from the view, whose numbers hold neither long integers nor infinity."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from .base import JsonObject
+from .base import JsonObject, leaves
 from .patches import to_wire
 
 _INTEGER = "$integer"
@@ -21,9 +20,9 @@ def from_wire(value: Any) -> Any:
 
 def restored(edited: JsonObject, original: JsonObject) -> JsonObject:
     """An edit of `to_wire(original)`, in which whatever was left alone is exactly as it was."""
-    leaves = list(_leaves(original))
-    numbers = {text: leaf for leaf in leaves if isinstance(text := to_wire(leaf), str) and text != leaf}
-    for text in numbers.keys() & leaves:
+    given = [leaf for _, leaf in leaves(original)]
+    numbers = {text: leaf for leaf in given if isinstance(text := to_wire(leaf), str) and text != leaf}
+    for text in numbers.keys() & given:
         del numbers[text]
 
     def restore(new: Any, old: Any) -> Any:
@@ -43,11 +42,3 @@ def _member(holder: Any, key: str | int) -> Any:
     if isinstance(holder, list) and isinstance(key, int):
         return holder[key] if key < len(holder) else None
     return holder.get(key) if isinstance(holder, dict) else None
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    else:
-        yield value

@@ -45,6 +45,8 @@ def fit(body: Function, parameters: Parameters, *, runs: bool = True) -> tuple[F
         except TypeError as error:
             whole = f", or one parameter annotated {model.__name__}" if (model := _given(parameters)) else ""
             raise TypeError(f"the function must take ({', '.join(declared)}){whole}: {error}.") from None
+    if not declared and parameters.schema.get("additionalProperties"):  # It is meant to take any name.
+        private = private - {parameter.name for parameter in body.parameters}
     refused = private.difference(declared)
     return body, _Guarded(parameters, refused) if refused else parameters
 

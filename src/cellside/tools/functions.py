@@ -119,7 +119,10 @@ class Function:
     def check_takes(self, names: Iterable[str]) -> None:
         """Raise TypeError unless it can be called with exactly these arguments."""
         by_position, keywords = self._arguments(dict.fromkeys([self.whole[0]] if self.whole else names), None)
-        self.signature.bind(*[None] * self.takes_self, *by_position, **keywords)
+        # A decorator may supply the rest, such as a connection.
+        is_wrapped = any(hasattr(layer, "__wrapped__") and inspect.isfunction(layer) for layer in self.layers)
+        bind = self.signature.bind_partial if is_wrapped else self.signature.bind
+        bind(*[None] * self.takes_self, *by_position, **keywords)
 
     def _arguments(self, values: Mapping[str, Any], context: object) -> tuple[list[Any], dict[str, Any]]:
         keywords = {**values, self.context: context} if self.context else dict(values)

@@ -17,6 +17,7 @@ from .schemas import (
     is_unencodable,
     name_enum_values,
     names_a_secret,
+    parses_times_itself,
     without_defaults,
     without_secrets,
 )
@@ -63,7 +64,7 @@ class ModelParameters(_Offered):
         super().__init__({"properties": {}, **schema_of(adapter)})
         name_enum_values(self.schema, adapter.core_schema)
         self._names = names or {}
-        self._has_times = mentions_times(self.schema)
+        self._has_times = mentions_times(self.schema) and not parses_times_itself(adapter.core_schema)
 
     def validate(self, raw: JsonObject) -> Arguments:
         if self._has_times and (faults := list(unix_times(raw, [self.schema], self.schema))):

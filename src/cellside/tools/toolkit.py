@@ -238,7 +238,9 @@ def _methods(instance: object, unmarked: bool) -> list[Any]:
     ]
     names = [name for name, value in public if isinstance(_undecorated(value), Tool)]
     if unmarked and not names:
-        names = [name for name, value in public if inspect.isfunction(_undecorated(value))]
+        # A class method is mostly another constructor, such as `load(path)`.
+        plain = [(name, value) for name, value in public if not isinstance(value, classmethod)]
+        names = [name for name, value in plain if inspect.isfunction(_undecorated(value))]
     return [getattr(instance, name) for name in names]
 
 
