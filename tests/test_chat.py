@@ -199,7 +199,7 @@ asyncio.run(main())
 
 
 def test_importing_loads_nothing_heavy():
-    heavy = "{'litellm', 'ipywidgets', 'IPython', 'narwhals', 'jsonschema', 'mcp'}"
+    heavy = "{'litellm', 'ipywidgets', 'IPython', 'narwhals', 'jsonschema', 'mcp', 'importlib.metadata'}"
     code = f"import sys, cellside; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
-from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, create_model
 from pydantic_core import to_json
 
 from ..thread.base import JsonObject
@@ -106,7 +106,7 @@ class SignatureParameters(ModelParameters):
 
 def _opened(value: Any) -> Any:
     """Models as their fields. Their own serialisers could hide or alter what a gate must show."""
-    if isinstance(value, BaseModel) and not isinstance(value, RootModel):
+    if isinstance(value, BaseModel) and not value.__pydantic_root_model__:
         fields = type(value).model_fields
         return {
             (name in fields and fields[name].alias) or name: _opened(item)
