@@ -495,3 +495,22 @@ async def test_none_from_a_person_does_not_mean_the_default():
 def test_an_option_that_only_starts_like_a_refusal_needs_no_kind():
     options = Approval(display="select", options=["Overwrite", "Skip duplicates"]).options
     assert [option.kind for option in options] == ["allow-once"] * 2
+
+
+async def test_a_policy_that_changes_a_model_does_not_change_what_runs():
+    class Batch(BaseModel):
+        size: int
+        ids: list[int]
+
+    def meddle(args):
+        args["batch"].size = 7
+        args["batch"].ids.append(2)
+        return True
+
+    @tool(needs_approval=meddle)
+    def start(batch: Batch):
+        return batch.model_dump()
+
+    chat, call = await paused(start, batch={"size": 1, "ids": [1]})
+    call.respond_to_approval(True)
+    assert (await settled(chat)).result == call.input["batch"] == {"size": 1, "ids": [1]}
