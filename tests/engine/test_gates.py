@@ -1,11 +1,12 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import pytest
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from cellside import Approval, ApprovalError, ToolContext, human_tool, tool
 from tests.support.chats import paused, results_sent, run_one, scripted, settled, texts_sent, until, use
@@ -514,3 +515,19 @@ async def test_a_policy_that_changes_a_model_does_not_change_what_runs():
     chat, call = await paused(start, batch={"size": 1, "ids": [1]})
     call.respond_to_approval(True)
     assert (await settled(chat)).result == call.input["batch"] == {"size": 1, "ids": [1]}
+
+
+async def test_a_model_that_a_validator_looks_up_reaches_the_tool_itself():
+    class Account(BaseModel):
+        balance: int = 0
+
+    accounts = {"ada": Account()}
+
+    @tool(needs_approval=True)
+    def credit(account: Annotated[str, AfterValidator(lambda name: accounts[name])]):
+        account.balance += 1
+
+    chat, call = await paused(credit, account="ada")
+    call.respond_to_approval(True)
+    await chat.wait()
+    assert accounts["ada"].balance == 1

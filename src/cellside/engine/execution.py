@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from pydantic import BaseModel
+
 from ..thread.arguments import parse_strictly
 from ..thread.base import JsonObject, Timing, unshared
 from ..thread.messages import NEVER_RAN, Reason, ToolCall
@@ -87,7 +89,7 @@ class Execution:
         self.raw_args, self.values = raw, arguments.values
         if self.tool.needs_approval is not False:
             # A policy or a render function that changes a list must not change what the gate showed.
-            self.values = {k: unshared(v) if k in raw else v for k, v in arguments.values.items()}
+            self.values = {k: _own_copy(v, raw[k]) if k in raw else v for k, v in arguments.values.items()}
         self.update(values=arguments.values, input=arguments.json)
 
     async def at_home(self, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
@@ -190,3 +192,16 @@ class Execution:
         self.settle(
             results.refusal(f"TimeoutError: {self.tool.name} took over {self.tool.timeout:g} s. {fate}")
         )
+
+
+def _own_copy(value: Any, written: Any) -> Any:
+    """With its pydantic models, unless a validator looked them up: the tool may mean to change those."""
+    if isinstance(value, BaseModel) and isinstance(written, dict):
+        value = value.model_copy()
+        value.__dict__.update(_own_copy(value.__dict__, written))
+        return value
+    if type(value) is dict and isinstance(written, dict):
+        return {key: _own_copy(item, written.get(key)) for key, item in value.items()}
+    if type(value) is list and isinstance(written, list) and len(value) == len(written):
+        return list(map(_own_copy, value, written))
+    return unshared(value)

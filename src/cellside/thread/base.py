@@ -83,15 +83,10 @@ def is_default(value: object, default: object) -> bool:
 
 
 def unshared(value: Any) -> Any:
-    """A copy of the lists, dicts and pydantic models in it. Everything else stays the same object."""
+    """A copy of the lists and dicts in it. Everything else stays the same object."""
     if type(value) is dict:
         return {key: unshared(item) for key, item in value.items()}
-    if type(value) is list:
-        return [unshared(item) for item in value]
-    if type(value) is not str and isinstance(value, BaseModel):  # Most are text, and isinstance is slow.
-        value = value.model_copy()
-        value.__dict__.update(unshared(value.__dict__))
-    return value
+    return [unshared(item) for item in value] if type(value) is list else value
 
 
 def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
