@@ -140,7 +140,8 @@ def _bound_for_policy(tool: Tool) -> dict[str, Any]:
     inner = (it for it in tool.function.layers if isinstance(it, Tool))
     owners = [it for it in inner if it.needs_approval is tool.needs_approval]
     expected = {name for owner in owners for name in owner.parameters.schema.get("properties", ())}
-    return {name: value for name, value in tool.function.bound_values().items() if name in expected}
+    bound = tool.function.bound_values() if expected else {}
+    return {name: value for name, value in bound.items() if name in expected}
 
 
 def _covers(memory: Remembered, request: Approval) -> bool:

@@ -77,7 +77,7 @@ def as_json(value: Any) -> Any:
 
 
 def _shown(value: Any) -> Any:
-    return _unwrapped(value) if getattr(value, "ndim", None) == 0 and _is_array(value) else repr(value)
+    return _unwrapped(value) if _is_array(value) and getattr(value, "ndim", None) == 0 else repr(value)
 
 
 def as_input(values: Mapping[str, Any]) -> JsonObject:

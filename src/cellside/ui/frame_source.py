@@ -138,8 +138,9 @@ class FrameSource(Source):
         return mask.arg_true().to_list()
 
     def where(self, name: str, condition: Condition) -> Self:
-        mask = self._mask(name, condition)
-        return super().where(name, condition) if mask is None else type(self)(self._frame.filter(mask))
+        if (mask := self._mask(name, condition)) is None:
+            return self.take(self._as_lists(name).passing(name, condition))
+        return type(self)(self._frame.filter(mask))
 
     def _mask(self, name: str, condition: Condition) -> nw.Series[Any] | None:
         """None where the frame's library can't be left to compare."""
